@@ -1,0 +1,128 @@
+"""S2 and SO(3) convolutions, equations (3) and (5) of the G-SCNN paper.
+
+A kernel is a weighted set of points near the identity. In the spectrum, a convolution is one
+matrix product per degree.
+
+N: signals, I and O: input and output channels, P: kernel points, m, n, k: orders of a degree.
+"""
+
+import math
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from . import tables
+from .memory import require_memory
+from .transforms import Spectrum, to_compute_dtype
+
+
+def _row_product(rows: Tensor, matrix: Tensor) -> Tensor:
+    """[N, m, a] times the transpose of [b, a]."""
+    if rows.is_cpu and rows.dtype == torch.float32 and len(rows):
+        # A 1x1 convolution reaches oneDNN, which has twice MKL's speed on AMD processors.
+        image = rows.contiguous()[:, :, None].permute(0, 3, 1, 2)
+        return F.conv2d(image, matrix[:, :, None, None]).permute(0, 2, 3, 1).squeeze(2)
+    return F.linear(rows, matrix)
+
+
+class _SpectralConvolution(nn.Module):
+    def __init__(
+        self, in_channels: int, out_channels: int, degrees: int, kernel: tables.KernelShape
+    ) -> None:
+        super().__init__()
+        if min(in_channels, out_channels, degrees, *kernel) < 1:
+            raise ValueError(
+                f"Sizes must be positive, got {in_channels} to {out_channels} channels, "
+                f"{degrees} degrees and kernel {kernel}"
+            )
+        self.in_channels, self.out_channels = in_channels, out_channels
+        self.degrees, self.kernel = degrees, tuple(kernel)
+        points = math.prod(kernel)
+        numbers = (in_channels * out_channels + points) * (points + self._kernel_spectrum_size())
+        require_memory(4 * numbers, torch.get_default_device(), repr(self))
+        std = math.sqrt(2 / (points * in_channels))
+        self.weight = nn.Parameter(torch.randn(points, out_channels, in_channels) * std)
+        self.bias = nn.Parameter(torch.zeros(out_channels))
+        self._constant: tuple[tuple, list[Tensor]] | None = None
+
+    def _kernel_spectrum_size(self) -> int:
+        raise NotImplementedError
+
+    def _kernel_matrices(self, weight: Tensor) -> list[Tensor]:
+        """Per degree, the [n O, k I] matrix that multiplies each row m of the input block."""
+        raise NotImplementedError
+
+    def _matrices(self) -> list[Tensor]:
+        weight = self.weight
+        if self.training or torch.is_grad_enabled() or weight.is_inference():
+            self._constant = None
+            return self._kernel_matrices(to_compute_dtype(weight))
+        key = (weight._version, weight.data_ptr(), to_compute_dtype(self.bias).dtype)
+        if self._constant is None or self._constant[0] != key:
+            self._constant = key, self._kernel_matrices(to_compute_dtype(weight))
+        return self._constant[1]
+
+    def forward(self, spectrum: Spectrum) -> Spectrum:
+        """Return an SO(3) spectrum of `degrees` blocks. Further input blocks have no effect."""
+        if len(spectrum) < self.degrees or spectrum[0].shape[-1] != self.in_channels:
+            raise ValueError(
+                f"Expected {self.degrees} degrees and {self.in_channels} channels, "
+                f"got {len(spectrum)} and {spectrum[0].shape[-1]}"
+            )
+        output = [
+            _row_product(to_compute_dtype(block).flatten(2), matrix).unflatten(
+                2, (block.shape[1], self.out_channels)
+            )
+            for block, matrix in zip(spectrum, self._matrices(), strict=False)
+        ]
+        output[0] = output[0] + self.bias.to(output[0].dtype)
+        return output
+
+    def extra_repr(self) -> str:
+        sizes = f"{self.in_channels}, {self.out_channels}"
+        return f"{sizes}, degrees={self.degrees}, kernel={self.kernel}"
+
+
+class S2Convolution(_SpectralConvolution):
+    """S2 to SO(3): out(R) = sum_p weight[p] f(R x_p) + bias.
+
+    `kernel` is (rings, points per ring); the default is the paper's 24 points.
+    """
+
+    def __init__(
+        self, in_channels: int, out_channels: int, degrees: int, kernel: tables.KernelShape = (3, 8)
+    ) -> None:
+        super().__init__(in_channels, out_channels, degrees, kernel)
+
+    def _kernel_spectrum_size(self) -> int:
+        return self.degrees**2
+
+    def _kernel_matrices(self, weight: Tensor) -> list[Tensor]:
+        bases = tables.s2_kernel_basis(self.kernel, self.degrees, like=weight)
+        return [torch.einsum("np,poi->noi", basis, weight).flatten(0, 1) for basis in bases]
+
+
+class SO3Convolution(_SpectralConvolution):
+    """SO(3) to SO(3): out(R) = sum_p weight[p] f(R Q_p) + bias.
+
+    `kernel` is (rings, points per ring, twists); the default is the paper's 72 points.
+    """
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        degrees: int,
+        kernel: tables.KernelShape = (3, 8, 3),
+    ) -> None:
+        super().__init__(in_channels, out_channels, degrees, kernel)
+
+    def _kernel_spectrum_size(self) -> int:
+        return tables.so3_size(self.degrees)
+
+    def _kernel_matrices(self, weight: Tensor) -> list[Tensor]:
+        bases = tables.so3_kernel_basis(self.kernel, self.degrees, like=weight)
+        return [
+            torch.einsum("nkp,poi->noki", basis, weight).flatten(2).flatten(0, 1) for basis in bases
+        ]

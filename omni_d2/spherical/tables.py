@@ -1,0 +1,181 @@
+"""Constant tables from e3nn: built once in float64, then cached per dtype and device.
+
+They belong to no module, so they stay out of checkpoints and `.double()` loses no precision.
+Grids are Driscoll-Healy's, equation (6) of the paper: 2B samples per angle for bandwidth B.
+"""
+
+import functools
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor
+
+PATCH_SIZE = 7
+KernelShape = tuple[int, ...]
+
+
+@contextmanager
+def float64_on_cpu() -> Iterator[None]:
+    """e3nn's Wigner matrices take their accuracy and device from torch's defaults."""
+    previous = torch.get_default_dtype()
+    torch.set_default_dtype(torch.float64)
+    try:
+        with torch.device("cpu"):
+            yield
+    finally:
+        torch.set_default_dtype(previous)
+
+
+def table(build: Callable[..., Any]) -> Callable[..., Any]:
+    """Turn `build(*sizes)` into `lookup(*sizes, like=tensor)`, in that tensor's dtype and place."""
+
+    @functools.cache
+    def exact(*sizes: Any) -> Any:
+        with float64_on_cpu():
+            return build(*sizes)
+
+    @functools.cache
+    @torch.inference_mode(False)  # a table first used at inference must still serve training
+    def converted(sizes: tuple, dtype: torch.dtype, device: torch.device) -> Any:
+        def convert(part: Tensor) -> Tensor:
+            return part.to(device, dtype if part.is_floating_point() else part.dtype).contiguous()
+
+        parts = exact(*sizes)
+        return convert(parts) if isinstance(parts, Tensor) else tuple(map(convert, parts))
+
+    @functools.wraps(build)
+    def lookup(*sizes: Any, like: Tensor) -> Any:
+        return converted(sizes, like.dtype, like.device)
+
+    return lookup
+
+
+def _o3() -> Any:
+    from e3nn import o3  # takes seconds, so not at import
+
+    return o3
+
+
+def grid_angles(bandwidth: int) -> tuple[Tensor, Tensor]:
+    """The polar angles (beta) and the azimuths (alpha and gamma), in radians."""
+    return _o3().s2_grid(2 * bandwidth, 2 * bandwidth)
+
+
+@table
+def cell_weights(bandwidth: int) -> Tensor:
+    """[2B] quadrature weights of the polar angles, adding up to 1."""
+    from e3nn.o3._s2grid import _quadrature_weights
+
+    weights = _quadrature_weights(bandwidth)
+    return weights / weights.sum()
+
+
+def _harmonics(degrees: int, alpha: Tensor, beta: Tensor) -> Tensor:
+    values = _o3().spherical_harmonics_alpha_beta(list(range(degrees)), alpha, beta)
+    return values * math.sqrt(4 * math.pi)
+
+
+@table
+def s2_analysis(bandwidth: int, degrees: int, columns: int) -> Tensor:
+    """[degrees^2, 2B, columns]: what each cell of the grid's first columns adds to the spectrum."""
+    beta, alpha = grid_angles(bandwidth)
+    harmonics = _harmonics(degrees, *torch.broadcast_tensors(alpha[:columns], beta[:, None]))
+    weights = cell_weights(bandwidth, like=beta) / (2 * bandwidth)
+    return harmonics.permute(2, 0, 1) * weights[:, None]
+
+
+@table
+def patch_analysis(bandwidth: int, degrees: int) -> Tensor:
+    """[first row, degrees^2, 49]: the S2 transform of a patch, for each row it can start in."""
+    cells = s2_analysis(bandwidth, degrees, PATCH_SIZE, like=torch.empty(0))
+    return cells.unfold(1, PATCH_SIZE, 1).permute(1, 0, 3, 2).flatten(2)
+
+
+def kernel_angles(shape: KernelShape) -> tuple[Tensor, Tensor, Tensor]:
+    """Euler angles of a kernel's points, all distinct, for (rings, points per ring[, twists]).
+
+    Each point tilts the pole by up to 22.5 degrees. On SO(3) it also twists about the pole, by
+    up to the same angle either way.
+    """
+    rings, per_ring, twists = (*shape, 1)[:3]
+    reach = math.pi / 8
+    beta, alpha, twist = torch.cartesian_prod(
+        torch.arange(1, rings + 1) * reach / rings,
+        torch.arange(per_ring) * 2 * math.pi / per_ring,
+        torch.linspace(-reach, reach, twists) if twists > 1 else torch.zeros(1),
+    ).unbind(1)
+    return alpha, beta, twist - alpha
+
+
+@table
+def s2_kernel_basis(shape: KernelShape, degrees: int) -> list[Tensor]:
+    """Per degree, [2l+1, points]: the harmonics at the kernel's points, over sqrt(2l+1)."""
+    alpha, beta, _ = kernel_angles(shape)
+    blocks = _harmonics(degrees, alpha, beta).T.split(list(range(1, 2 * degrees, 2)))
+    return [block / math.sqrt(len(block)) for block in blocks]
+
+
+@table
+def so3_kernel_basis(shape: KernelShape, degrees: int) -> list[Tensor]:
+    """Per degree, [2l+1, 2l+1, points]: the Wigner matrices of the kernel's points."""
+    angles = kernel_angles(shape)
+    return [_o3().wigner_D(degree, *angles).permute(1, 2, 0) for degree in range(degrees)]
+
+
+@table
+def fourier_basis(bandwidth: int, degrees: int) -> Tensor:
+    """[2B, 2*degrees - 1]: sin(|j| angle) for j < 0 and cos(j angle) for j >= 0."""
+    _, angles = grid_angles(bandwidth)
+    frequency = torch.arange(1 - degrees, degrees)
+    phase = angles[:, None] * frequency.abs()
+    return torch.where(frequency < 0, phase.sin(), phase.cos())
+
+
+def _polar_entries(bandwidth: int, degrees: int) -> tuple[Tensor, Tensor, Tensor]:
+    """The sparse matrix from (l, m, n) to (alpha frequency, gamma frequency, beta).
+
+    D(alpha, beta, gamma) = Z(alpha) d(beta) Z(gamma), and Z mixes only the orders m and -m:
+    by cos(m angle) on its diagonal, and by a signed sin(|m| angle) on its antidiagonal.
+    """
+    beta, _ = grid_angles(bandwidth)
+    zero, small_turn = torch.zeros(()), torch.tensor(1 / degrees)
+    rows, columns, values = [], [], []
+    for degree in range(degrees):
+        size = 2 * degree + 1
+        order = torch.arange(-degree, degree + 1)
+        tilt = _o3().wigner_D(degree, zero, beta, zero).permute(1, 2, 0) * math.sqrt(size)
+        turn = _o3().wigner_D(degree, small_turn, zero, zero)
+        sine_sign = turn.flip(1).diagonal().sign() * (order != 0)
+        column = so3_size(degree) + torch.arange(size * size).view(size, size, 1)
+        cosine, sine = degrees - 1 + order.abs(), degrees - 1 - order.abs()
+        for j, left in ((cosine, tilt), (sine, tilt.flip(0) * sine_sign[:, None, None])):
+            for k, value in ((cosine, left), (sine, left.flip(1) * -sine_sign[:, None])):
+                frequencies = j[:, None, None] * (2 * degrees - 1) + k[:, None]
+                row = frequencies * len(beta) + torch.arange(len(beta))
+                kept = value.abs() > 1e-13
+                rows.append(row[kept])
+                columns.append(column.expand_as(row)[kept])
+                values.append(value[kept])
+    return torch.cat(rows), torch.cat(columns), torch.cat(values)
+
+
+@table
+def polar_factor(bandwidth: int, degrees: int, transposed: bool, weighted: bool) -> list[Tensor]:
+    """The beta factor of the SO(3) transform as sparse rows: columns, row starts and values."""
+    rows, columns, values = _polar_entries(bandwidth, degrees)
+    count = (2 * degrees - 1) ** 2 * 2 * bandwidth
+    if weighted:
+        weights = cell_weights(bandwidth, like=values) / (2 * bandwidth) ** 2
+        values = values * weights[rows % (2 * bandwidth)]
+    if transposed:
+        rows, columns, count = columns, rows, so3_size(degrees)
+    rows, order = rows.sort(stable=True)
+    return [columns[order], torch.searchsorted(rows, torch.arange(count)), values[order]]
+
+
+def so3_size(degrees: int) -> int:
+    """The number of SO(3) coefficients below that degree."""
+    return degrees * (4 * degrees**2 - 1) // 3
