@@ -1,0 +1,84 @@
+"""Conversions between wrapped boxes, spherical boxes and outlines.
+
+An outline is [N, P, 3] unit rays, in order around a shape smaller than a hemisphere.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from .camera import Equirectangular
+from .rotations import rays_to_lonlat, rotate, rotation_matrix
+from .spherical_boxes import MAX_FOV, boxes_from_frames, spherical_outlines, square_perimeter
+from .wrapped_boxes import wrap_boxes
+
+
+def rectangle_outlines(boxes: Tensor, camera: Equirectangular, points_per_edge: int = 32) -> Tensor:
+    """The outlines of wrapped boxes."""
+    shares = (square_perimeter(points_per_edge).to(boxes) + 1) / 2
+    return camera.unproject(torch.lerp(boxes[:, None, :2], boxes[:, None, 2:], shares))[0]
+
+
+def enclose_outlines(outlines: Tensor, camera: Equirectangular) -> Tensor:
+    """The smallest wrapped box around each outline. Around a pole, it spans the full width."""
+    lon, lat = rays_to_lonlat(outlines).unbind(-1)
+    steps = (lon.roll(-1, dims=1) - lon + 180) % 360 - 180
+    unwrapped = lon[:, :1] + steps.cumsum(dim=1)
+    around_pole, northern = steps.sum(dim=1).abs() > 180, lat.mean(dim=1) > 0
+    west = unwrapped.amin(dim=1).masked_fill(around_pole, -180)
+    east = unwrapped.amax(dim=1).masked_fill(around_pole, 180)
+    north = lat.amax(dim=1).masked_fill(around_pole & northern, 90)
+    south = lat.amin(dim=1).masked_fill(around_pole & ~northern, -90)
+    corners = camera.to_pixels(torch.stack([west, north, east, south], dim=1).view(-1, 2, 2))
+    corners[..., 1].clamp_(0, camera.height)
+    return wrap_boxes(corners.flatten(1), camera.width)
+
+
+def fit_spherical_boxes(rays: Tensor, up: Tensor | None = None) -> Tensor:
+    """[N, 5] tight spherical boxes around [N, P, 3] rays, in any order.
+
+    Each box is upright, or has its top towards the direction `up`, [3] or [N, 3].
+    """
+    centre = rays.mean(dim=1)
+    for _ in range(6):
+        lon, lat = rays_to_lonlat(centre).unbind(-1)
+        frames = rotation_matrix(lon, lat, torch.zeros_like(lon))
+        if up is not None:
+            east, south, _ = rotate(frames.mT, up.to(rays)).unbind(-1)
+            frames = rotation_matrix(lon, lat, east.atan2(-south).rad2deg())
+        local = rotate(frames.mT[:, None], rays)
+        angles = local[..., :2].atan2(local[..., 2:])
+        middle = (angles.amin(dim=1) + angles.amax(dim=1)) / 2
+        centre = rotate(frames, F.pad(middle.clamp(-1, 1).tan(), (0, 1), value=1.0))
+    return boxes_from_frames(frames, (2 * angles.abs().amax(dim=1)).rad2deg().clamp(max=MAX_FOV))
+
+
+def spherical_to_wrapped(boxes: Tensor, camera: Equirectangular) -> Tensor:
+    """The smallest wrapped box around each spherical box."""
+    return enclose_outlines(spherical_outlines(boxes), camera)
+
+
+def wrapped_to_spherical(boxes: Tensor, camera: Equirectangular) -> Tensor:
+    """[N, 5] upright spherical boxes that touch all four sides of each wrapped box.
+
+    This inverts `spherical_to_wrapped`. A wrapped box that no spherical box would give, such as
+    one that reaches a pole, gets the spherical box around it.
+    """
+    west, north, east, south = camera.to_lonlat(boxes.reshape(-1, 2, 2)).flatten(1).deg2rad().T
+    # Mirrored into the northern hemisphere, the top edge peaks at its middle. The box is widest
+    # at its top corners, and lowest at its bottom corners if those lie north of the equator.
+    side = torch.where(north + south >= 0, 1.0, -1.0)
+    top, lowest = (side * north).maximum(side * south), (side * north).minimum(side * south)
+    half_width = (east - west) / 2
+    spread = half_width.tan() * top.cos()
+    bottom = torch.where(lowest > 0, (lowest.sin() * (1 + spread**2).sqrt()).asin(), lowest)
+    half_y = (top - bottom) / 2
+    half_x = (spread / half_y.cos()).atan()
+    lon = (west + half_width + torch.pi) % (2 * torch.pi) - torch.pi
+    angles = [lon, side * (top - half_y), 2 * half_x, 2 * half_y, torch.zeros_like(lon)]
+    spherical = torch.stack(angles, dim=1).rad2deg()
+    inscribed = (half_width < torch.pi / 2) & (top < torch.pi / 2 - 1e-4)
+    inscribed &= top - bottom >= 0.1 * (top - lowest)  # not a sliver, and not NaN
+    if not inscribed.all():
+        spherical[~inscribed] = fit_spherical_boxes(rectangle_outlines(boxes[~inscribed], camera))
+    return spherical
