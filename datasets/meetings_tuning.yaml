@@ -1,0 +1,10 @@
+# For choosing settings: two recordings of Meetings' training split stand in for its test split.
+version: 1
+root: $DETECTRON2_DATASETS/meetings
+classes: [person, voting, speaking]
+ignore: [W, hand_up]
+splits:
+  train:
+    exclude: [vtest*, stest*, vote*, img*]
+  val:
+    include: [vote*, img*]

@@ -1,0 +1,64 @@
+"""Checks on images, boxes and splits. What fails one is reported, and left out of use."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from .images import image_size
+from .records import Label, LabelledImage, Problem
+
+
+def check_image(image: LabelledImage) -> Iterator[Problem]:
+    """Fills in the image's size, and marks it unusable if it does not fit its labels."""
+    try:
+        size = image_size(image.path)
+    except FileNotFoundError:
+        problem = Problem("missing image", str(image.path), "the image is missing")
+    except OSError as error:
+        problem = Problem("unreadable image", str(image.path), str(error))
+    else:
+        if image.size in (None, size):
+            image.size = size
+            return
+        message = f"the image is {_sides(size)}, but its labels are for {_sides(image.size)}"
+        problem = Problem("wrong image size", str(image.path), message)
+    image.usable = False
+    yield problem
+
+
+def _sides(size: tuple[int, int] | None) -> str:
+    return "x".join(map(str, size or ()))
+
+
+def box_fault(label: Label, size: tuple[int, int] | None) -> str | None:
+    """Why the label cannot be used, if so. A box may pass a side edge, and then wraps."""
+    if label.spherical_box:
+        _, lat, fov_x, fov_y, _ = label.spherical_box
+        if abs(lat) > 90 or not (0 < fov_x <= 180 and 0 < fov_y <= 180):
+            return "needs a latitude within 90 degrees and fields of view between 0 and 180"
+    if label.box:
+        x1, y1, x2, y2 = label.box
+        if x2 <= x1:
+            return "ends before it starts; to cross the seam, let x2 run past the image's width"
+        if y2 <= y1:
+            return "has no height"
+        if size and (x1 >= size[0] or y1 >= size[1] or x2 <= 0 or y2 <= 0):
+            return f"lies outside the {_sides(size)} image"
+    return None
+
+
+def check_boxes(image: LabelledImage) -> Iterator[Problem]:
+    for label in image.labels:
+        if fault := box_fault(label, image.size):
+            box = ", ".join(f"{value:g}" for value in label.box or label.spherical_box or ())
+            message = f"the {label.name} at ({box}) in {image.name} {fault}"
+            yield Problem("bad box", str(image.source), message)
+
+
+def check_splits(splits: dict[str, list[LabelledImage]]) -> Iterator[Problem]:
+    paths = {name: {image.path for image in images} for name, images in splits.items()}
+    for first, second in combinations(paths, 2):
+        if "trainval" in (first, second) and {first, second} & {"train", "val"}:
+            continue
+        if shared := paths[first] & paths[second]:
+            message = f"splits {first} and {second} share {len(shared)} images, such as this one"
+            yield Problem("overlapping splits", str(min(shared)), message)
