@@ -1,0 +1,16 @@
+_BASE_: ../base_r18.yaml
+MODEL:
+  META_ARCHITECTURE: GSCNN
+  PROPOSAL_GENERATOR:
+    NAME: PanoramaRPN
+  ROI_HEADS:
+    NAME: GSCNNROIHeads
+  ROI_BOX_HEAD:
+    POOLER_TYPE: Sampled
+  GSCNN:
+    CHANNELS: [32, 64]
+    BANDWIDTHS: [14, 6, 4]
+    FC_DIMS: [256, 256]
+    LAYER_NORM: True
+    PLANAR_SCORES: True
+OUTPUT_DIR: output/r18_fast

@@ -1,0 +1,75 @@
+"""Every config key that omni_d2 adds, with its meaning."""
+
+from detectron2.config import CfgNode
+
+
+def add_omni_config(cfg: CfgNode) -> None:
+    """Add omni_d2's keys to a detectron2 config, and register its models and data sets."""
+    from . import modeling  # noqa: F401  (registers by importing)
+    from .data import register_whu
+
+    register_whu()
+
+    # What the detector predicts.
+    #   "wrapped": rectangles that may cross the seam, from a network that has no seam
+    #   "spherical": (lon, lat, fov_x, fov_y, roll), from the same network
+    #   "planar": rectangles in a flat picture, as in stock detectron2
+    cfg.MODEL.BOX_TYPE = "wrapped"
+    # The number type of convolutions and matrix products: "float32", "bfloat16", or "auto" for
+    # bfloat16 where the hardware has it natively.
+    cfg.MODEL.PRECISION = "auto"
+
+    # build_timm_backbone and build_timm_fpn_backbone. Their features are "c2" to "c5", by the
+    # power of two of their stride. MODEL.BACKBONE.FREEZE_AT n freezes the stages up to stride 2^n.
+    cfg.MODEL.TIMM = CfgNode()
+    cfg.MODEL.TIMM.NAME = "resnet18.tv_in1k"
+    # Start from timm's ImageNet weights, unless MODEL.WEIGHTS is set.
+    cfg.MODEL.TIMM.PRETRAINED = True
+    cfg.MODEL.TIMM.OUT_FEATURES = ["c4"]
+
+    # GSCNNROIHeads. The planar branch is MODEL.ROI_BOX_HEAD.
+    cfg.MODEL.GSCNN = CfgNode()
+    # Channels after the S2 convolution and after each SO(3) convolution.
+    cfg.MODEL.GSCNN.CHANNELS = [128, 512]
+    # B of the input grid, and after each convolution.
+    cfg.MODEL.GSCNN.BANDWIDTHS = [14, 8, 6]
+    # Kernel points: rings x points per ring, and on SO(3) also x twists.
+    cfg.MODEL.GSCNN.S2_KERNEL = [3, 8]
+    cfg.MODEL.GSCNN.SO3_KERNEL = [3, 8, 3]
+    # Widths of the FC layers between the integral over SO(3) and the class scores.
+    cfg.MODEL.GSCNN.FC_DIMS = [1024, 1024]
+    # Apply LayerNorm to the integral. Not in the paper.
+    cfg.MODEL.GSCNN.LAYER_NORM = False
+    # Add class scores from the planar branch to the spherical ones. Not in the paper.
+    cfg.MODEL.GSCNN.PLANAR_SCORES = False
+
+    # The size that the network sees, in training and testing. Without a seam, the width must be
+    # a multiple of the backbone's coarsest stride. Height 0 keeps degrees square.
+    cfg.INPUT.WIDTH = 1280
+    cfg.INPUT.HEIGHT = 0
+    # The (south, north) band that the panoramas cover. Training takes it from the data.
+    cfg.INPUT.LATITUDE = [-90.0, 90.0]
+    # Random rotation in training: "none"; about the vertical axis by one of the paper's "eight"
+    # angles or by "any" angle; or "full", to any orientation in 3D.
+    cfg.INPUT.ROTATION = "any"
+    # With "full", the largest angle between the old and the new vertical.
+    cfg.INPUT.MAX_TILT = 180.0
+    # Brightness, contrast and colour balance vary by up to this share in training.
+    cfg.INPUT.COLOR_JITTER = 0.0
+    # This share of the training images is cut down to the rows that hold objects, which saves the
+    # time spent on sky and ground. The others teach that background. Not for spherical boxes.
+    cfg.INPUT.BAND_SHARE = 0.0
+
+    # "SGD" or "AdamW". SOLVER.CLIP_GRADIENTS.CLIP_TYPE may also be "full_model".
+    cfg.SOLVER.OPTIMIZER = "SGD"
+    # The backbone's learning rate, as a share of SOLVER.BASE_LR.
+    cfg.SOLVER.BACKBONE_LR_FACTOR = 1.0
+
+    # Score with these overlaps: "wrapped" (objects whole), "planar" (boxes cut at the seam) and
+    # "spherical". The first gives the result "bbox", and the others "bbox_<overlap>".
+    cfg.TEST.OVERLAPS = ["wrapped", "planar"]
+    # Also score each test image turned to this many even angles about the vertical axis, as
+    # "rotated_bbox". The paper's Table 6 has 8.
+    cfg.TEST.ROTATIONS = 0
+    # Degrees added to those angles, so that they do not fall on the network's stride.
+    cfg.TEST.ROTATION_OFFSET = 0.0

@@ -1,0 +1,63 @@
+"""Changes to a panorama that keep it a panorama. `Objects` has the matching changes to labels."""
+
+import functools
+import math
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..geometry import Equirectangular, rotation_matrix
+from ..geometry.rotations import compose
+
+
+def resize(image: np.ndarray, width: int, height: int) -> np.ndarray:
+    """Averages over each pixel's area when it shrinks, so nothing aliases or crosses the seam."""
+    if width <= image.shape[1]:
+        return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
+    scale_x, scale_y = image.shape[1] / width, image.shape[0] / height
+    x = (np.arange(width, dtype=np.float32) + 0.5) * scale_x
+    y = (np.arange(height, dtype=np.float32) + 0.5) * scale_y
+    return _sample(image, *np.meshgrid(x, y))
+
+
+def _sample(image: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    rows = np.clip(y - 0.5, 0, len(image) - 1)
+    return cv2.remap(image, x - 0.5, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
+
+
+def random_rotation(max_tilt: float) -> Tensor:
+    """Uniform over the rotations that move the vertical by at most `max_tilt` degrees."""
+    before, after = torch.from_numpy(np.random.uniform(-180, 180, 2))
+    tilt = math.degrees(math.acos(np.random.uniform(math.cos(math.radians(max_tilt)), 1)))
+    zero = torch.zeros_like(before)
+    return compose(rotation_matrix(after, zero + tilt, zero), rotation_matrix(before, zero, zero))
+
+
+@functools.lru_cache(maxsize=2)
+def _pixel_rays(camera: Equirectangular) -> Tensor:
+    return camera.pixel_rays()[0]
+
+
+def rotate_image(image: np.ndarray, rotation: Tensor) -> np.ndarray:
+    """A full-sphere panorama with each ray r moved to `rotation @ r`."""
+    camera = Equirectangular(image.shape[1], image.shape[0])
+    x, y = camera.project(_pixel_rays(camera) @ rotation.float())[0].unbind(-1)
+    return _sample(image, x.numpy(), y.numpy())
+
+
+def random_band(first: float, last: float, height: int, multiple: int) -> tuple[int, int]:
+    """Top and bottom of a band that holds the rows `first` to `last`, with a little to spare."""
+    first, last = math.floor(first), min(math.ceil(last), height)
+    rows = min(height, math.ceil((last - first + multiple / 4) / multiple) * multiple)
+    top = np.random.randint(max(0, last - rows), min(first, height - rows) + 1)
+    return top, top + rows
+
+
+def jitter_colors(image: np.ndarray, strength: float) -> np.ndarray:
+    """A random gain, gamma and colour balance, as another camera or exposure would give."""
+    gain, gamma = np.exp(np.random.uniform(-strength, strength, 2))
+    balance = np.exp(np.random.uniform(-strength, strength, 3) / 3)
+    levels = np.linspace(0, 1, 256)[:, None] ** gamma * gain * balance
+    return cv2.LUT(image, (255 * levels).clip(0, 255).round().astype(np.uint8)[None])

@@ -1,0 +1,131 @@
+"""The objects of one panorama, labelled or detected, and how they move with the image."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import torch
+from detectron2.structures import BoxMode, Instances
+from torch import Tensor
+
+from .. import geometry
+from ..geometry import Equirectangular
+from ..geometry.rotations import rotate
+from ..geometry.wrapped_boxes import rectangle_area
+
+ANY_CLASS = -1
+
+
+@dataclass(frozen=True)
+class Objects:
+    """`boxes` are wrapped boxes. `spherical` is set where the source had spherical boxes.
+
+    An `ignored` object is neither a target nor an error, for its class or for `ANY_CLASS`.
+    """
+
+    camera: Equirectangular
+    boxes: Tensor
+    classes: Tensor
+    scores: Tensor
+    ignored: Tensor
+    crowd: Tensor
+    fill: Tensor  # the share of its box that an object covers
+    spherical: Tensor | None = None
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any], camera: Equirectangular) -> Self:
+        entries = [*record.get("annotations", ()), *record.get("ignored", ())]
+        corners = [BoxMode.convert(e["bbox"], e["bbox_mode"], BoxMode.XYXY_ABS) for e in entries]
+        boxes = torch.tensor(corners, dtype=torch.float64).view(-1, 4)
+        boxes[:, 1::2].clamp_(0, camera.height)
+        boxes = geometry.wrap_boxes(boxes, camera.width)
+
+        def column(key: str, default: float, dtype: torch.dtype) -> Tensor:
+            return torch.tensor([entry.get(key, default) for entry in entries], dtype=dtype)
+
+        classes = column("category_id", ANY_CLASS, torch.long)
+        crowd = column("iscrowd", 0, torch.bool)
+        ignored = crowd | column("difficult", 0, torch.bool) | (classes == ANY_CLASS)
+        fill = (column("area", torch.nan, boxes.dtype) / rectangle_area(boxes)).nan_to_num(1)
+        spherical = None
+        if given := [i for i, entry in enumerate(entries) if "spherical_box" in entry]:
+            spherical = geometry.wrapped_to_spherical(boxes, camera)
+            spherical[given] = boxes.new_tensor([entries[i]["spherical_box"] for i in given])
+        return cls(camera, boxes, classes, torch.ones(len(boxes)), ignored, crowd, fill, spherical)
+
+    @classmethod
+    def from_detections(cls, instances: Instances, camera: Equirectangular) -> Self:
+        instances = instances.to("cpu")
+        spherical = instances.get_fields().get("pred_spherical_boxes")
+        no = torch.zeros(len(instances), dtype=torch.bool)
+        boxes = instances.pred_boxes.tensor.double()
+        spherical = None if spherical is None else spherical.double()
+        fill = torch.ones(len(boxes))
+        return cls(camera, boxes, instances.pred_classes, instances.scores, no, no, fill, spherical)
+
+    def __len__(self) -> int:
+        return len(self.boxes)
+
+    def __getitem__(self, index: Tensor) -> Self:
+        return replace(self, **{k: v[index] for k, v in vars(self).items() if torch.is_tensor(v)})
+
+    def spherical_boxes(self) -> Tensor:
+        if self.spherical is None:
+            return geometry.wrapped_to_spherical(self.boxes, self.camera)
+        return self.spherical
+
+    def outlines(self) -> Tensor:
+        if self.spherical is None:
+            return geometry.rectangle_outlines(self.boxes, self.camera)
+        return geometry.spherical_outlines(self.spherical)
+
+    def joined(self) -> Self:
+        """With halves at the two side edges made one object."""
+        if self.spherical is not None:
+            return self
+        boxes, kept = geometry.join_at_seam(
+            self.boxes, 2 * self.classes + self.crowd, self.camera.width
+        )
+        return replace(self[kept], boxes=boxes)
+
+    def cut(self) -> Self:
+        """With objects on the seam cut in two."""
+        boxes, source = geometry.cut_at_seam(self.boxes, self.camera.width)
+        return replace(self[source], boxes=boxes, spherical=None)
+
+    def resized(self, width: int, height: int) -> Self:
+        scale = self.boxes.new_tensor([width / self.camera.width, height / self.camera.height] * 2)
+        return replace(self, camera=self.camera.resized(width, height), boxes=self.boxes * scale)
+
+    def in_band(self, top: int, bottom: int) -> Self:
+        """As the image is by `image[top:bottom]`, which must hold them all."""
+        boxes = self.boxes - self.boxes.new_tensor([0, top, 0, top])
+        return replace(self, camera=self.camera.band(top, bottom), boxes=boxes)
+
+    def rolled(self, columns: int) -> Self:
+        """As the image is by `np.roll`. Halves are joined, since they end up side by side."""
+        width = self.camera.width
+        if columns % width == 0:
+            return self
+        whole = self.joined()
+        boxes = whole.boxes + whole.boxes.new_tensor([columns, 0, columns, 0])
+        spherical = None if whole.spherical is None else whole.spherical.clone()
+        if spherical is not None:
+            spherical[:, 0] = (spherical[:, 0] + 360 * columns / width + 180) % 360 - 180
+        return replace(whole, boxes=geometry.wrap_boxes(boxes, width), spherical=spherical)
+
+    def flipped(self) -> Self:
+        x1, y1, x2, y2 = self.boxes.unbind(1)
+        width, mirror = self.camera.width, self.boxes.new_tensor([-1, 1, 1, 1, -1])
+        boxes = geometry.wrap_boxes(torch.stack([width - x2, y1, width - x1, y2], dim=1), width)
+        spherical = None if self.spherical is None else self.spherical * mirror
+        return replace(self, boxes=boxes, spherical=spherical)
+
+    def rotated(self, rotation: Tensor) -> Self:
+        """With each ray r moved to `rotation @ r`."""
+        whole = self.joined()
+        outlines = rotate(rotation.to(self.boxes), whole.outlines())
+        return replace(
+            whole,
+            boxes=geometry.enclose_outlines(outlines, self.camera),
+            spherical=geometry.rotate_spherical_boxes(whole.spherical_boxes(), rotation),
+        )

@@ -1,0 +1,39 @@
+"""What detectron2's containers lack: spherical boxes, and the cameras of a batch."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import torch
+from detectron2.structures import ImageList
+from torch import Tensor
+
+from ..geometry import Equirectangular
+
+
+class Panoramas(ImageList):
+    def __init__(self, tensor: Tensor, cameras: list[Equirectangular]) -> None:
+        super().__init__(tensor, [(camera.height, camera.width) for camera in cameras])
+        self.cameras = cameras
+
+
+class SphericalBoxes:
+    """[N, 5] rows of (lon, lat, fov_x, fov_y, roll), with the container methods of `Boxes`."""
+
+    def __init__(self, tensor: Tensor) -> None:
+        self.tensor = tensor.float().reshape(-1, 5)
+
+    def __len__(self) -> int:
+        return len(self.tensor)
+
+    def __getitem__(self, index: Any) -> Self:
+        return type(self)(self.tensor[index])
+
+    def __repr__(self) -> str:
+        return f"SphericalBoxes({self.tensor})"
+
+    def to(self, device: torch.device | str) -> Self:
+        return type(self)(self.tensor.to(device))
+
+    @classmethod
+    def cat(cls, parts: Sequence[Self]) -> Self:
+        return cls(torch.cat([part.tensor for part in parts]))

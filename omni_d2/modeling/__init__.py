@@ -1,0 +1,22 @@
+"""Models. Importing this package registers them in detectron2."""
+
+from .backbone import TimmBackbone, build_timm_backbone, build_timm_fpn_backbone
+from .build import build_model
+from .gscnn import GSCNN, GSCNNROIHeads
+from .rcnn import PanoramaRCNN
+from .roi_heads import PanoramaRes5ROIHeads, PanoramaROIHeads
+from .rpn import PanoramaRPN, SphericalAnchorGenerator
+
+__all__ = [
+    "GSCNN",
+    "GSCNNROIHeads",
+    "PanoramaRCNN",
+    "PanoramaROIHeads",
+    "PanoramaRPN",
+    "PanoramaRes5ROIHeads",
+    "SphericalAnchorGenerator",
+    "TimmBackbone",
+    "build_model",
+    "build_timm_backbone",
+    "build_timm_fpn_backbone",
+]

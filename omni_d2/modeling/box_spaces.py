@@ -1,0 +1,149 @@
+"""All that differs between planar, wrapped and spherical boxes, for the RPN and the ROI heads."""
+
+from typing import Any
+
+import torch
+from detectron2.config import CfgNode
+from detectron2.modeling.box_regression import Box2BoxTransform
+from detectron2.structures import Boxes, Instances
+from torch import Tensor
+
+from .. import geometry
+from ..data.structures import SphericalBoxes
+from ..geometry import Equirectangular
+from ..geometry.spherical_boxes import box_rays
+from ..geometry.wrapped_boxes import (
+    intersection_over_union,
+    nearest_turn,
+    rectangle_area,
+    wrapped_intersection,
+)
+from .box_coding import SphericalBoxTransform
+
+_IGNORED_SHARE = 0.5
+
+
+class BoxSpace:
+    """Boxes on images of one size, as plain tensors. This base holds planar rectangles."""
+
+    structure: Any = Boxes
+    transform: Any = Box2BoxTransform
+    has_seam = True
+
+    def __init__(self, camera: Equirectangular) -> None:
+        self.camera = camera
+
+    def area(self, boxes: Tensor) -> Tensor:
+        return rectangle_area(boxes)
+
+    def intersection(self, a: Tensor, b: Tensor) -> Tensor:
+        """[N, M]."""
+        sides = a[:, None, 2:].minimum(b[:, 2:]) - a[:, None, :2].maximum(b[:, :2])
+        return sides.relu().prod(dim=-1)
+
+    def iou(self, a: Tensor, b: Tensor) -> Tensor:
+        return intersection_over_union(self.intersection(a, b), self.area(a)[:, None], self.area(b))
+
+    def mostly_inside(self, boxes: Tensor, regions: Tensor) -> Tensor:
+        shared = self.intersection(regions, boxes)
+        return (shared > _IGNORED_SHARE * self.area(boxes)).any(dim=0)
+
+    def nms(
+        self, boxes: Tensor, scores: Tensor, groups: Tensor, threshold: float, limit: int
+    ) -> Tensor:
+        return geometry.nms(
+            boxes, scores, threshold, self.iou, groups, limit if limit >= 0 else None
+        )
+
+    def normalize(self, boxes: Tensor) -> Tensor:
+        """Bring decoded [N, 4] boxes into the image."""
+        corner = boxes.new_tensor([self.camera.width, self.camera.height] * 2)
+        return boxes.clamp(min=0).minimum(corner)
+
+    def regression_targets(self, targets: Tensor, references: Tensor) -> Tensor:
+        """Each target in the form that its reference is regressed to."""
+        return targets
+
+    def pixel_sides(self, boxes: Tensor) -> Tensor:
+        """[N, 2] width and height."""
+        return boxes[:, 2:] - boxes[:, :2]
+
+    def centres(self, boxes: Tensor) -> Tensor:
+        """[N, 2] longitude and latitude."""
+        return self.camera.to_lonlat((boxes[:, :2] + boxes[:, 2:]) / 2)
+
+    def sample_points(self, boxes: Tensor, positions: Tensor) -> Tensor:
+        """[N, P, 2] pixels for [P, 2] positions, which run from -1 to 1 across a box."""
+        return torch.lerp(boxes[:, None, :2], boxes[:, None, 2:], (positions + 1) / 2)
+
+    def results(self, detections: Instances, width: int, height: int) -> Instances:
+        """The detections on the image at its original size."""
+        boxes = detections.pred_boxes.tensor
+        scale = boxes.new_tensor([width / self.camera.width, height / self.camera.height] * 2)
+        boxes = type(self)(self.camera.resized(width, height)).normalize(boxes * scale)
+        results = Instances(
+            (height, width), **detections.get_fields() | {"pred_boxes": Boxes(boxes)}
+        )
+        return results[results.pred_boxes.nonempty()]
+
+
+class WrappedSpace(BoxSpace):
+    has_seam = False
+
+    def intersection(self, a: Tensor, b: Tensor) -> Tensor:
+        return wrapped_intersection(a[:, None], b, self.camera.width)
+
+    def normalize(self, boxes: Tensor) -> Tensor:
+        boxes = geometry.wrap_boxes(boxes, self.camera.width)
+        boxes[:, 1::2].clamp_(0, self.camera.height)
+        return boxes
+
+    def regression_targets(self, targets: Tensor, references: Tensor) -> Tensor:
+        return nearest_turn(targets, references, self.camera.width)
+
+
+class SphericalSpace(BoxSpace):
+    structure = SphericalBoxes
+    transform = SphericalBoxTransform
+    has_seam = False
+
+    def area(self, boxes: Tensor) -> Tensor:
+        return geometry.spherical_area(boxes)
+
+    def intersection(self, a: Tensor, b: Tensor) -> Tensor:
+        return geometry.spherical_intersection(a, b)
+
+    def normalize(self, boxes: Tensor) -> Tensor:
+        return boxes
+
+    def pixel_sides(self, boxes: Tensor) -> Tensor:
+        return boxes[:, 2:4] * (self.camera.width / 360)
+
+    def centres(self, boxes: Tensor) -> Tensor:
+        return boxes[:, :2]
+
+    def sample_points(self, boxes: Tensor, positions: Tensor) -> Tensor:
+        return self.camera.project(box_rays(boxes, positions))[0]
+
+    def results(self, detections: Instances, width: int, height: int) -> Instances:
+        spherical = detections.pred_boxes.tensor
+        boxes = geometry.spherical_to_wrapped(spherical, self.camera.resized(width, height))
+        fields = {"pred_boxes": Boxes(boxes), "pred_spherical_boxes": spherical}
+        return Instances((height, width), **detections.get_fields() | fields)
+
+
+class BoxSpaces:
+    """A box type and a band of latitudes. Called with an image's (height, width), a box space."""
+
+    def __init__(self, box_type: str, latitude: tuple[float, float] = (-90, 90)) -> None:
+        self.type = {"planar": BoxSpace, "wrapped": WrappedSpace, "spherical": SphericalSpace}[
+            box_type
+        ]
+        self.latitude = latitude
+
+    @classmethod
+    def from_config(cls, cfg: CfgNode) -> "BoxSpaces":
+        return cls(cfg.MODEL.BOX_TYPE, tuple(cfg.INPUT.LATITUDE))
+
+    def __call__(self, image_size: tuple[int, int]) -> BoxSpace:
+        return self.type(Equirectangular(image_size[1], image_size[0], self.latitude))

@@ -1,0 +1,61 @@
+"""Builds a model from a config, a stock one included."""
+
+import torch
+from detectron2 import modeling
+from detectron2.config import CfgNode
+from detectron2.modeling.proposal_generator import StandardRPNHead
+from detectron2.modeling.roi_heads import FastRCNNOutputLayers
+from torch import nn
+from torch.utils._pytree import tree_map
+
+from ..errors import InputError
+from .rcnn import PanoramaRCNN
+from .roi_heads import PanoramaSampling
+from .rpn import PanoramaRPN
+
+# Each stock part, and the part with the same parameters that has no seam.
+_SEAM_FREE = {
+    "GeneralizedRCNN": "PanoramaRCNN",
+    "RPN": "PanoramaRPN",
+    "StandardROIHeads": "PanoramaROIHeads",
+    "Res5ROIHeads": "PanoramaRes5ROIHeads",
+}
+
+
+def build_model(cfg: CfgNode) -> nn.Module:
+    """As detectron2's, but a stock Faster R-CNN loses its seam unless MODEL.BOX_TYPE is planar."""
+    model = modeling.build_model(cfg if cfg.MODEL.BOX_TYPE == "planar" else _without_seam(cfg))
+    for module in model.modules():
+        if isinstance(module, StandardRPNHead | FastRCNNOutputLayers):
+            module.register_forward_hook(_to_float32)
+    return model.to(memory_format=torch.channels_last)
+
+
+def _without_seam(cfg: CfgNode) -> CfgNode:
+    cfg = cfg.clone()
+    cfg.defrost()
+    model = cfg.MODEL
+    parts = (
+        (model, "META_ARCHITECTURE"),
+        (model.PROPOSAL_GENERATOR, "NAME"),
+        (model.ROI_HEADS, "NAME"),
+    )
+    for node, key in parts:
+        node[key] = _SEAM_FREE.get(node[key], node[key])
+    _require(modeling.META_ARCH_REGISTRY.get(model.META_ARCHITECTURE), PanoramaRCNN)
+    _require(modeling.PROPOSAL_GENERATOR_REGISTRY.get(model.PROPOSAL_GENERATOR.NAME), PanoramaRPN)
+    _require(modeling.ROI_HEADS_REGISTRY.get(model.ROI_HEADS.NAME), PanoramaSampling)
+    if model.BOX_TYPE == "spherical":
+        model.ANCHOR_GENERATOR.NAME = "SphericalAnchorGenerator"
+        model.ROI_BOX_HEAD.POOLER_TYPE = "Sampled"
+    return cfg
+
+
+def _require(part: type, seam_free: type) -> None:
+    if not issubclass(part, seam_free):
+        raise InputError(f"{part.__name__} has no seam-free form. Set MODEL.BOX_TYPE planar.")
+
+
+def _to_float32(module: nn.Module, inputs: tuple, outputs: tuple) -> tuple:
+    """Scores near 1 would tie in bfloat16, and boxes would be decoded to the nearest few pixels."""
+    return tree_map(torch.Tensor.float, outputs)

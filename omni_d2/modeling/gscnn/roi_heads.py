@@ -1,0 +1,110 @@
+"""The G-SCNN ROI head: classes from the sphere, and boxes from a planar branch."""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import torch
+from detectron2.config import CfgNode, configurable
+from detectron2.layers import ShapeSpec
+from detectron2.modeling import ROI_HEADS_REGISTRY
+from detectron2.structures import Instances
+from torch import Tensor, nn
+
+from ...data.structures import Panoramas
+from ...spherical import GridSphericalNet
+from ..roi_heads import PanoramaOutputLayers, PanoramaROIHeads
+
+
+class SphericalHead(nn.Module):
+    """S2, ReLU, SO(3), ReLU, the integral over SO(3), and all FC layers but the last."""
+
+    def __init__(self, net: GridSphericalNet, fc_dims: Sequence[int], layer_norm: bool) -> None:
+        super().__init__()
+        self.net = net
+        layers: OrderedDict[str, nn.Module] = OrderedDict()
+        if layer_norm:
+            layers["norm"] = nn.LayerNorm(net.channels[-1])
+        for number, sizes in enumerate(pairwise([net.channels[-1], *fc_dims]), start=1):
+            layers[f"fc{number}"] = linear = nn.Linear(*sizes)
+            layers[f"relu{number}"] = nn.ReLU()
+            nn.init.kaiming_normal_(linear.weight, nonlinearity="relu")
+            nn.init.zeros_(linear.bias)
+        self.layers = nn.Sequential(layers)
+
+    def forward(self, features: Tensor, centres: Tensor) -> Tensor:
+        return self.layers(self.net(features, centres))
+
+
+class GSCNNOutputLayers(PanoramaOutputLayers):
+    """The integral cannot tell left from right, so boxes come from the planar features alone."""
+
+    cls_score: nn.Linear | None
+
+    @configurable
+    def __init__(
+        self, input_shape: ShapeSpec, *, spherical_dim: int, planar_scores: bool, **kwargs: Any
+    ) -> None:
+        super().__init__(input_shape, **kwargs)
+        self.spherical_score = nn.Linear(spherical_dim, self.num_classes + 1)
+        nn.init.normal_(self.spherical_score.weight, std=0.01)
+        nn.init.zeros_(self.spherical_score.bias)
+        if not planar_scores:
+            self.cls_score = None
+
+    @classmethod
+    def from_config(cls, cfg: CfgNode, input_shape: ShapeSpec) -> dict[str, Any]:
+        gscnn = cfg.MODEL.GSCNN
+        return super().from_config(cfg, input_shape) | {
+            "spherical_dim": [*gscnn.CHANNELS, *gscnn.FC_DIMS][-1],
+            "planar_scores": gscnn.PLANAR_SCORES,
+        }
+
+    def forward(self, planar: Tensor, spherical: Tensor) -> tuple[Tensor, Tensor]:
+        planar = planar.flatten(1)
+        scores = self.spherical_score(spherical)
+        if self.cls_score is not None:
+            scores = scores + self.cls_score(planar)
+        return scores, self.bbox_pred(planar)
+
+
+@ROI_HEADS_REGISTRY.register()
+class GSCNNROIHeads(PanoramaROIHeads):
+    """The planar branch has the names of a stock box head, so it can start from one."""
+
+    @configurable
+    def __init__(self, *, spherical_head: SphericalHead, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.spherical_head = spherical_head
+
+    @classmethod
+    def from_config(cls, cfg: CfgNode, input_shape: dict[str, ShapeSpec]) -> dict[str, Any]:
+        gscnn = cfg.MODEL.GSCNN
+        channels = [input_shape[cfg.MODEL.ROI_HEADS.IN_FEATURES[0]].channels, *gscnn.CHANNELS]
+        net = GridSphericalNet(channels, gscnn.BANDWIDTHS, gscnn.S2_KERNEL, gscnn.SO3_KERNEL)
+        head = SphericalHead(net, gscnn.FC_DIMS, gscnn.LAYER_NORM)
+        return super().from_config(cfg, input_shape) | {"spherical_head": head}
+
+    @classmethod
+    def _build_predictor(cls, cfg: CfgNode, input_shape: ShapeSpec) -> nn.Module:
+        return GSCNNOutputLayers(cfg, input_shape)
+
+    def forward(
+        self,
+        images: Panoramas,
+        features: dict[str, Tensor],
+        proposals: list[Instances],
+        targets: list[Instances] | None = None,
+    ) -> tuple[list[Instances], dict[str, Tensor]]:
+        if self.training:
+            proposals = self.label_and_sample_proposals(proposals, targets or [])
+        boxes = [each.proposal_boxes for each in proposals]
+        pooled = self.box_pooler([features[name] for name in self.box_in_features], boxes)
+        spaces = map(self.box_predictor.spaces.type, images.cameras)
+        centres = [space.centres(each.tensor) for space, each in zip(spaces, boxes, strict=True)]
+        spherical = self.spherical_head(pooled, torch.cat(centres))
+        predictions = self.box_predictor(self.box_head(pooled), spherical)
+        if self.training:
+            return proposals, self.box_predictor.losses(predictions, proposals)
+        return self.box_predictor.inference(predictions, proposals)[0], {}

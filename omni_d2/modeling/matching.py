@@ -1,0 +1,33 @@
+"""Matches anchors or proposals to the labelled objects of one image."""
+
+import torch
+from detectron2.modeling.matcher import Matcher
+from detectron2.structures import Instances
+from torch import Tensor
+
+from .box_spaces import BoxSpace
+
+IGNORED = -1  # as a class of a target, and as detectron2's label of a match
+
+
+def match_boxes(
+    boxes: Tensor, targets: Instances, matcher: Matcher, space: BoxSpace
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Each box's label (1 object, 0 background, -1 neither), class, and regression target.
+
+    A box is not background if it lies mostly inside a target of class `IGNORED`.
+    """
+    ignored = targets.gt_classes == IGNORED
+    objects, classes = targets.gt_boxes.tensor[~ignored], targets.gt_classes[~ignored]
+    quality = space.iou(objects, boxes)
+    # The matcher would give every box to an object that no box touches.
+    reached = quality.any(dim=1)
+    objects, classes = objects[reached], classes[reached]
+    matches, labels = matcher(quality[reached])
+    if ignored.any():
+        labels[(labels == 0) & space.mostly_inside(boxes, targets.gt_boxes.tensor[ignored])] = (
+            IGNORED
+        )
+    if len(objects) == 0:
+        return labels, torch.zeros_like(matches), boxes
+    return labels, classes[matches], space.regression_targets(objects[matches], boxes)

@@ -1,0 +1,134 @@
+"""detectron2's ROI heads, matching, pooling and suppressing in any box space."""
+
+from typing import Any
+
+import torch
+from detectron2.config import CfgNode, configurable
+from detectron2.layers import ShapeSpec
+from detectron2.modeling import ROI_HEADS_REGISTRY, ROIHeads, StandardROIHeads, build_box_head
+from detectron2.modeling.poolers import ROIPooler
+from detectron2.modeling.roi_heads import FastRCNNOutputLayers, Res5ROIHeads
+from detectron2.modeling.sampling import subsample_labels
+from detectron2.structures import Instances
+from detectron2.utils.events import get_event_storage
+from torch import Tensor, nn
+
+from .box_spaces import BoxSpaces
+from .matching import IGNORED, match_boxes
+from .poolers import SampledPooler, WrappedPooler
+
+
+class PanoramaOutputLayers(FastRCNNOutputLayers):
+    @configurable
+    def __init__(self, input_shape: ShapeSpec, *, spaces: BoxSpaces, **kwargs: Any) -> None:
+        super().__init__(input_shape, **kwargs)
+        self.spaces = spaces
+
+    @classmethod
+    def from_config(cls, cfg: CfgNode, input_shape: ShapeSpec) -> dict[str, Any]:
+        spaces = BoxSpaces.from_config(cfg)
+        transform = spaces.type.transform(cfg.MODEL.ROI_BOX_HEAD.BBOX_REG_WEIGHTS)
+        arguments = super().from_config(cfg, input_shape)
+        return arguments | {"spaces": spaces, "box2box_transform": transform}
+
+    def inference(
+        self, predictions: tuple[Tensor, Tensor], proposals: list[Instances]
+    ) -> tuple[list[Instances], list[Tensor]]:
+        """The detections of each image, and the proposal that each came from."""
+        boxes = self.predict_boxes(predictions, proposals)
+        scores = self.predict_probs(predictions, proposals)
+        sizes = [each.image_size for each in proposals]
+        selected = list(map(self._select, boxes, scores, sizes))
+        return [each[0] for each in selected], [each[1] for each in selected]
+
+    def _select(
+        self, boxes: Tensor, scores: Tensor, size: tuple[int, int]
+    ) -> tuple[Instances, Tensor]:
+        space = self.spaces(size)
+        boxes = boxes.unflatten(1, (-1, len(self.box2box_transform.weights)))
+        boxes = boxes.expand(-1, self.num_classes, -1)
+        likely = (scores[:, :-1] > self.test_score_thresh) & boxes.isfinite().all(dim=-1)
+        rows, classes = likely.nonzero().T
+        boxes, scores = space.normalize(boxes[rows, classes]), scores[rows, classes]
+        kept = space.nms(boxes, scores, classes, self.test_nms_thresh, self.test_topk_per_image)
+        detections = Instances(
+            size,
+            pred_boxes=space.structure(boxes[kept]),
+            scores=scores[kept],
+            pred_classes=classes[kept],
+        )
+        return detections, rows[kept]
+
+
+def build_pooler(cfg: CfgNode, input_shape: dict[str, ShapeSpec]) -> nn.Module:
+    """POOLER_TYPE is "Sampled", or one of detectron2's."""
+    head, spaces = cfg.MODEL.ROI_BOX_HEAD, BoxSpaces.from_config(cfg)
+    strides = [input_shape[name].stride for name in cfg.MODEL.ROI_HEADS.IN_FEATURES]
+    if head.POOLER_TYPE == "Sampled":
+        return SampledPooler(
+            spaces, head.POOLER_RESOLUTION, strides, head.POOLER_SAMPLING_RATIO or 2
+        )
+    scales = [1 / stride for stride in strides]
+    pooler = ROIPooler(head.POOLER_RESOLUTION, scales, head.POOLER_SAMPLING_RATIO, head.POOLER_TYPE)
+    return pooler if spaces.type.has_seam else WrappedPooler(pooler)
+
+
+class PanoramaSampling(ROIHeads):
+    @torch.no_grad()
+    def label_and_sample_proposals(
+        self, proposals: list[Instances], targets: list[Instances]
+    ) -> list[Instances]:
+        sampled = list(map(self._sample, proposals, targets))
+        foreground = sum(int((each.gt_classes < self.num_classes).sum()) for each in sampled)
+        get_event_storage().put_scalar("roi_head/num_fg_samples", foreground / len(sampled))
+        return sampled
+
+    def _sample(self, proposals: Instances, targets: Instances) -> Instances:
+        space = self.box_predictor.spaces(proposals.image_size)
+        boxes = proposals.proposal_boxes.tensor
+        if self.proposal_append_gt:
+            boxes = torch.cat([boxes, targets.gt_boxes.tensor[targets.gt_classes != IGNORED]])
+        labels, classes, matched = match_boxes(boxes, targets, self.proposal_matcher, space)
+        classes = classes.masked_fill(labels == 0, self.num_classes)
+        classes = classes.masked_fill(labels == IGNORED, IGNORED)
+        counts = (self.batch_size_per_image, self.positive_fraction)
+        chosen = torch.cat(subsample_labels(classes, *counts, self.num_classes))
+        return Instances(
+            proposals.image_size,
+            proposal_boxes=space.structure(boxes[chosen]),
+            gt_boxes=space.structure(matched[chosen]),
+            gt_classes=classes[chosen],
+        )
+
+
+@ROI_HEADS_REGISTRY.register()
+class PanoramaROIHeads(PanoramaSampling, StandardROIHeads):
+    """`StandardROIHeads`, with the same parameters."""
+
+    @classmethod
+    def _init_box_head(cls, cfg: CfgNode, input_shape: dict[str, ShapeSpec]) -> dict[str, Any]:
+        names, side = cfg.MODEL.ROI_HEADS.IN_FEATURES, cfg.MODEL.ROI_BOX_HEAD.POOLER_RESOLUTION
+        pooled = ShapeSpec(channels=input_shape[names[0]].channels, height=side, width=side)
+        head = build_box_head(cfg, pooled)
+        return {
+            "box_in_features": names,
+            "box_pooler": build_pooler(cfg, input_shape),
+            "box_head": head,
+            "box_predictor": cls._build_predictor(cfg, head.output_shape),
+        }
+
+    @classmethod
+    def _build_predictor(cls, cfg: CfgNode, input_shape: ShapeSpec) -> nn.Module:
+        return PanoramaOutputLayers(cfg, input_shape)
+
+
+@ROI_HEADS_REGISTRY.register()
+class PanoramaRes5ROIHeads(PanoramaSampling, Res5ROIHeads):
+    """`Res5ROIHeads` of the C4 models, with the same parameters."""
+
+    @classmethod
+    def from_config(cls, cfg: CfgNode, input_shape: dict[str, ShapeSpec]) -> dict[str, Any]:
+        arguments = super().from_config(cfg, input_shape)
+        features = ShapeSpec(channels=arguments["box_predictor"].cls_score.in_features)
+        predictor = PanoramaOutputLayers(cfg, features)
+        return arguments | {"pooler": build_pooler(cfg, input_shape), "box_predictor": predictor}

@@ -1,0 +1,104 @@
+"""detectron2's RPN, matching and suppressing in any box space."""
+
+from typing import Any
+
+import torch
+from detectron2.config import CfgNode, configurable
+from detectron2.layers import ShapeSpec
+from detectron2.modeling import ANCHOR_GENERATOR_REGISTRY, PROPOSAL_GENERATOR_REGISTRY
+from detectron2.modeling.anchor_generator import RotatedAnchorGenerator
+from detectron2.modeling.proposal_generator import RPN
+from detectron2.structures import Instances
+from torch import Tensor
+
+from ..data.structures import SphericalBoxes
+from ..geometry import Equirectangular
+from ..geometry.spherical_boxes import MAX_FOV
+from .box_spaces import BoxSpaces
+from .matching import match_boxes
+
+
+@ANCHOR_GENERATOR_REGISTRY.register()
+class SphericalAnchorGenerator(RotatedAnchorGenerator):
+    """The same spherical boxes at every cell. SIZES are pixels at the equator; ANGLES are rolls."""
+
+    @configurable
+    def __init__(self, *, latitude: tuple[float, float] = (-90, 90), **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.latitude = latitude
+
+    @classmethod
+    def from_config(cls, cfg: CfgNode, input_shape: list[ShapeSpec]) -> dict[str, Any]:
+        return super().from_config(cfg, input_shape) | {"latitude": tuple(cfg.INPUT.LATITUDE)}
+
+    def forward(self, features: list[Tensor]) -> list[SphericalBoxes]:
+        levels = []
+        for maps, stride, boxes in zip(
+            features, self.strides, super().forward(features), strict=True
+        ):
+            camera = Equirectangular(maps.shape[3] * stride, maps.shape[2] * stride, self.latitude)
+            centres, sides, roll = boxes.tensor.split(2, dim=1)
+            fov = (sides * (360 / camera.width)).clamp(max=MAX_FOV)
+            levels.append(SphericalBoxes(torch.cat([camera.to_lonlat(centres), fov, roll], dim=1)))
+        return levels
+
+
+@PROPOSAL_GENERATOR_REGISTRY.register()
+class PanoramaRPN(RPN):
+    @configurable
+    def __init__(self, *, spaces: BoxSpaces, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.spaces = spaces
+
+    @classmethod
+    def from_config(cls, cfg: CfgNode, input_shape: dict[str, ShapeSpec]) -> dict[str, Any]:
+        spaces = BoxSpaces.from_config(cfg)
+        transform = spaces.type.transform(cfg.MODEL.RPN.BBOX_REG_WEIGHTS)
+        arguments = super().from_config(cfg, input_shape)
+        return arguments | {"spaces": spaces, "box2box_transform": transform}
+
+    @torch.no_grad()
+    def label_and_sample_anchors(
+        self, anchors: list[Any], gt_instances: list[Instances]
+    ) -> tuple[list[Tensor], list[Tensor]]:
+        boxes = torch.cat([level.tensor for level in anchors])
+        space = self.spaces(gt_instances[0].image_size)
+        matched = [match_boxes(boxes, each, self.anchor_matcher, space) for each in gt_instances]
+        return [self._subsample_labels(m[0]) for m in matched], [m[2] for m in matched]
+
+    @torch.no_grad()
+    def predict_proposals(
+        self,
+        anchors: list[Any],
+        pred_objectness_logits: list[Tensor],
+        pred_anchor_deltas: list[Tensor],
+        image_sizes: list[tuple[int, int]],
+    ) -> list[Instances]:
+        return [
+            self._propose(
+                anchors,
+                [level[image] for level in pred_objectness_logits],
+                [level[image] for level in pred_anchor_deltas],
+                size,
+            )
+            for image, size in enumerate(image_sizes)
+        ]
+
+    def _propose(
+        self, anchors: list[Any], logits: list[Tensor], deltas: list[Tensor], size: tuple[int, int]
+    ) -> Instances:
+        space, best = self.spaces(size), []
+        for level, (boxes, scores, offsets) in enumerate(zip(anchors, logits, deltas, strict=True)):
+            scores, top = scores.topk(min(len(scores), self.pre_nms_topk[self.training]))
+            best.append((boxes.tensor[top], scores, offsets[top], torch.full_like(top, level)))
+        boxes, scores, offsets, levels = map(torch.cat, zip(*best, strict=True))
+        boxes = space.normalize(self.box2box_transform.apply_deltas(offsets, boxes))
+        finite = boxes.isfinite().all(dim=1) & scores.isfinite()
+        if self.training and not finite.all():
+            raise FloatingPointError("The proposals are not finite. Training has diverged.")
+        usable = finite & (space.pixel_sides(boxes) > self.min_box_size).all(dim=1)
+        boxes, scores, levels = boxes[usable], scores[usable], levels[usable]
+        kept = space.nms(boxes, scores, levels, self.nms_thresh, self.post_nms_topk[self.training])
+        return Instances(
+            size, proposal_boxes=space.structure(boxes[kept]), objectness_logits=scores[kept]
+        )
