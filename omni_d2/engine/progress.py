@@ -1,0 +1,32 @@
+"""Progress bars. Where the output is a file, they update rarely."""
+
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from detectron2.engine import HookBase
+from detectron2.utils import comm
+from tqdm import tqdm
+
+
+def progress_bar(items: Iterable | None, title: str, **options: Any) -> tqdm:
+    interval = 0.2 if sys.stderr.isatty() else 30
+    hidden = not comm.is_main_process()
+    return tqdm(items, title, mininterval=interval, maxinterval=60, disable=hidden, **options)
+
+
+class TrainingProgress(HookBase):
+    def before_train(self) -> None:
+        trainer = self.trainer
+        self._bar = progress_bar(
+            None, "Training", initial=trainer.start_iter, total=trainer.max_iter
+        )
+
+    def after_step(self) -> None:
+        if comm.is_main_process():
+            loss = self.trainer.storage.history("total_loss").median(20)
+            self._bar.set_postfix_str(f"loss {loss:.3f}", refresh=False)
+            self._bar.update()
+
+    def after_train(self) -> None:
+        self._bar.close()

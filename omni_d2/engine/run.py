@@ -1,0 +1,117 @@
+"""One run of `tools/train_net.py`: from a config and a data set to a model and its scores."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from detectron2.config import CfgNode
+from detectron2.data import DatasetCatalog, MetadataCatalog
+from detectron2.utils import comm
+from detectron2.utils.env import seed_all_rng
+from detectron2.utils.logger import setup_logger
+
+from ..data import register_dataset
+from ..errors import InputError
+from ..labels.description import FULL_SPHERE
+from ..modeling import build_model
+from . import checkpoints
+from .hardware import autocast, keep_freed_memory
+from .scoring import Results, evaluate, write_results
+from .trainer import Trainer
+from .weights import read_checkpoint
+
+logger = logging.getLogger(__name__)
+
+
+def train_or_evaluate(
+    cfg: CfgNode, data: Path | None = None, *, eval_only: bool = False, resume: bool = False
+) -> Results:
+    """Leaves `model_final.pth` and `results.json` in cfg.OUTPUT_DIR, and returns the results.
+
+    The splits of `data` are registered as `data_<split>`, and replace cfg.DATASETS unless that
+    already names them.
+    """
+    cfg, folder = cfg.clone(), Path(cfg.OUTPUT_DIR)
+    cfg.defrost()
+    folder.mkdir(parents=True, exist_ok=True)
+    setup_logger(str(folder / "log.txt"), comm.get_rank(), name="omni_d2", abbrev_name="omni_d2")
+    seed_all_rng(None if cfg.SEED < 0 else cfg.SEED + comm.get_rank())
+    keep_freed_memory()
+
+    last = checkpoints.last_checkpoint(folder)
+    resume = resume and last is not None
+    if resume or (eval_only and not cfg.MODEL.WEIGHTS):
+        if last is None:
+            raise InputError(f"--eval-only needs MODEL.WEIGHTS, or a trained model in {folder}")
+        cfg.MODEL.WEIGHTS = str(last)
+    checkpoint = read_checkpoint(cfg.MODEL.WEIGHTS) if cfg.MODEL.WEIGHTS else {}
+    trained_classes = checkpoint.get("classes", ()) if eval_only or resume else ()
+    if data is not None:
+        _use_data(cfg, data, trained_classes, eval_only)
+    classes = _adopt_metadata(cfg, trained_classes, eval_only)
+    cfg.freeze()
+
+    model = build_model(cfg)
+    precision = "bfloat16" if autocast(cfg)._enabled else "float32"
+    logger.info(f"On {cfg.MODEL.DEVICE} in {precision}, with the classes {', '.join(classes)}.")
+    if eval_only:
+        checkpoints.load_exactly(model, checkpoint, cfg.MODEL.WEIGHTS)
+    else:
+        _train(cfg, model, classes, checkpoint, resume)
+    results = evaluate(cfg, model)
+    if comm.is_main_process():
+        write_results(results, folder)
+    return results
+
+
+def _train(
+    cfg: CfgNode, model: Any, classes: list[str], checkpoint: dict[str, Any], resume: bool
+) -> None:
+    folder = Path(cfg.OUTPUT_DIR)
+    if resume and "optimizer" not in checkpoint:
+        raise InputError(f"{cfg.MODEL.WEIGHTS} cannot be resumed. Give it as MODEL.WEIGHTS.")
+    if checkpoint and not resume:
+        checkpoints.load_for_fine_tuning(model, checkpoint, cfg.MODEL.WEIGHTS, classes)
+    trainer = Trainer(cfg, model, classes, checkpoint if resume else None)
+    comm.synchronize()
+    if comm.is_main_process():
+        if not resume:
+            checkpoints.set_earlier_run_aside(folder)
+        (folder / "config.yaml").write_text(cfg.dump())
+    trainer.train()
+
+
+def _use_data(cfg: CfgNode, data: Path, trained_classes: Sequence[str], eval_only: bool) -> None:
+    dataset = register_dataset("data", data, trained_classes)
+    if trained_classes and not set(trained_classes) & set(dataset.classes):
+        raise InputError(
+            f"The model knows {', '.join(trained_classes)}, and {data} has none of them: "
+            f"{', '.join(dataset.classes)}. Fine-tune it through MODEL.WEIGHTS first."
+        )
+    registered = {f"data_{split}" for split in dataset.splits}
+    for key, split in (("TRAIN", dataset.train_split), ("TEST", dataset.test_split)):
+        if not any(name.startswith("data_") for name in cfg.DATASETS[key]):
+            cfg.DATASETS[key] = (f"data_{split}",) if split else ()
+        if unknown := set(cfg.DATASETS[key]) - registered:
+            raise InputError(f"{data} gives {', '.join(sorted(registered))}, and no {min(unknown)}")
+
+
+def _adopt_metadata(cfg: CfgNode, trained_classes: Sequence[str], eval_only: bool) -> list[str]:
+    """Set the class count and the latitudes from the data, and return the class names."""
+    if not cfg.DATASETS["TEST" if eval_only else "TRAIN"]:
+        wanted = "test or val" if eval_only else "train"
+        raise InputError(f"Give --data a data set with a {wanted} split, or set DATASETS.")
+    names = [*(() if eval_only else cfg.DATASETS.TRAIN), *cfg.DATASETS.TEST]
+    if unknown := [name for name in names if name not in DatasetCatalog]:
+        raise InputError(f"No data set named {unknown[0]} is registered. Give one with --data.")
+    first, *_ = metadata = [MetadataCatalog.get(name) for name in names]
+    classes = list(trained_classes or first.thing_classes)
+    for each in metadata:
+        if each.thing_classes != classes:
+            raise InputError(f"{each.name} has the classes {each.thing_classes}, not {classes}")
+    if not classes:
+        raise InputError(f"{first.name} has no labelled objects. `omni-d2 check` shows why.")
+    cfg.MODEL.ROI_HEADS.NUM_CLASSES = len(classes)
+    cfg.INPUT.LATITUDE = list(first.get("latitude", FULL_SPHERE))
+    return classes

@@ -1,0 +1,73 @@
+"""Runs a model over the test sets, and reports the scores."""
+
+import json
+import logging
+import math
+from pathlib import Path
+from typing import Any
+
+import torch
+from detectron2.config import CfgNode
+from detectron2.data import DatasetCatalog
+from detectron2.evaluation import inference_context
+from tabulate import tabulate
+from torch import nn
+
+from ..evaluation import PanoramaEvaluator, rotated_records
+from .checkpoints import atomic_write
+from .hardware import autocast
+from .loaders import evaluation_loader
+from .progress import progress_bar
+
+Results = dict[str, Any]
+_METRICS = ("AP", "AP50", "AP75")
+
+logger = logging.getLogger(__name__)
+
+
+def evaluate(cfg: CfgNode, model: nn.Module) -> Results:
+    """detectron2's result dict. With several test sets, one for each by its name."""
+    results = {name: _evaluate_on(cfg, model, name) for name in cfg.DATASETS.TEST}
+    return results[cfg.DATASETS.TEST[0]] if len(results) == 1 else results
+
+
+def _evaluate_on(cfg: CfgNode, model: nn.Module, name: str) -> Results:
+    records = DatasetCatalog.get(name)
+    if not records:
+        logger.warning(f"{name} has no usable images, so there are no scores for it.")
+        return {}
+    tests = {"": records}
+    if cfg.TEST.ROTATIONS:
+        tests["rotated_"] = rotated_records(records, cfg.TEST.ROTATIONS, cfg.TEST.ROTATION_OFFSET)
+    evaluator = PanoramaEvaluator(name, cfg.TEST.OVERLAPS, max(100, cfg.TEST.DETECTIONS_PER_IMAGE))
+    results: Results = {}
+    for prefix, test in tests.items():
+        evaluator.reset()
+        with inference_context(model), torch.no_grad(), autocast(cfg):
+            for inputs in progress_bar(evaluation_loader(cfg, test), "Testing"):
+                evaluator.process(inputs, model(inputs))
+        results |= {prefix + task: scores for task, scores in evaluator.evaluate().items()}
+    if results:
+        logger.info(f"Scores on {name} ({len(records)} images):\n{_table(results)}")
+    return results
+
+
+def _table(results: Results) -> str:
+    """The main result in full, and the overall scores of the others."""
+    main = results["bbox"]
+    parts = [key.removeprefix("AP50") for key in main if key.startswith("AP50")]
+    parts.sort(key=lambda part: part.startswith("@"))
+    rows = [
+        [f"  {part.removeprefix('-')}" if part else "bbox", *(main[m + part] for m in _METRICS)]
+        for part in parts
+        if not (part.startswith("@") and math.isnan(main[f"AP{part}"]))
+    ]
+    rows += [[task, *(results[task][m] for m in _METRICS)] for task in results if task != "bbox"]
+    return tabulate(rows, ["", *_METRICS], floatfmt=".1f")
+
+
+def write_results(results: Results, folder: Path) -> None:
+    """JSON has no NaN, so a score without any labels behind it is null."""
+    strict = json.loads(json.dumps(results), parse_constant=lambda _: None)
+    with atomic_write(folder / "results.json") as file:
+        file.write(json.dumps(strict, indent=2).encode())

@@ -1,0 +1,51 @@
+"""The optimizer and its schedule."""
+
+from typing import Any
+
+import torch
+from detectron2.config import CfgNode
+from detectron2.solver import LRMultiplier, WarmupParamScheduler, get_default_optimizer_params
+from fvcore.common.param_scheduler import CosineParamScheduler, MultiStepParamScheduler
+from torch import nn
+from torch.optim import Optimizer
+
+_LONGEST_WARMUP = 0.2  # as a share of the run, so that a shortened run still reaches its rate
+
+
+def build_optimizer(cfg: CfgNode, model: nn.Module) -> Optimizer:
+    solver, groups = cfg.SOLVER, []
+    for name, part in model.named_children():
+        groups += get_default_optimizer_params(
+            part,
+            base_lr=solver.BASE_LR * (solver.BACKBONE_LR_FACTOR if name == "backbone" else 1),
+            weight_decay=solver.WEIGHT_DECAY,
+            weight_decay_norm=solver.WEIGHT_DECAY_NORM,
+            bias_lr_factor=solver.BIAS_LR_FACTOR,
+            weight_decay_bias=solver.WEIGHT_DECAY_BIAS,
+        )
+    if solver.OPTIMIZER == "AdamW":
+        return torch.optim.AdamW(groups, solver.BASE_LR, fused=True)
+    return torch.optim.SGD(groups, solver.BASE_LR, solver.MOMENTUM, nesterov=solver.NESTEROV)
+
+
+def build_scheduler(cfg: CfgNode, optimizer: Optimizer) -> LRMultiplier:
+    solver, length = cfg.SOLVER, cfg.SOLVER.MAX_ITER
+    curve: Any = CosineParamScheduler(1, 0)
+    if solver.LR_SCHEDULER_NAME == "WarmupMultiStepLR":
+        steps = [step for step in solver.STEPS if step < length]
+        factors = [solver.GAMMA**drops for drops in range(len(steps) + 1)]
+        curve = MultiStepParamScheduler(factors, milestones=[*steps, length])
+    warmup = min(solver.WARMUP_ITERS / length, _LONGEST_WARMUP)
+    curve = WarmupParamScheduler(curve, solver.WARMUP_FACTOR, warmup, solver.WARMUP_METHOD)
+    return LRMultiplier(optimizer, curve, length)
+
+
+def clip_gradients(cfg: CfgNode, parameters: list[nn.Parameter]) -> None:
+    clip = cfg.SOLVER.CLIP_GRADIENTS
+    if not clip.ENABLED:
+        return
+    if clip.CLIP_TYPE == "value":
+        nn.utils.clip_grad_value_(parameters, clip.CLIP_VALUE)
+        return
+    for group in [parameters] if clip.CLIP_TYPE == "full_model" else [[p] for p in parameters]:
+        nn.utils.clip_grad_norm_(group, clip.CLIP_VALUE, clip.NORM_TYPE)

@@ -1,0 +1,108 @@
+"""The training loop, on detectron2's hooks."""
+
+import logging
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from detectron2.config import CfgNode
+from detectron2.engine import SimpleTrainer, create_ddp_model, hooks
+from detectron2.evaluation.testing import flatten_results_dict
+from detectron2.utils import comm
+from detectron2.utils.events import JSONWriter, TensorboardXWriter
+from torch import nn
+
+from .checkpoints import load_exactly, save_checkpoint
+from .hardware import autocast
+from .loaders import train_loader
+from .progress import TrainingProgress
+from .scoring import evaluate
+from .solver import build_optimizer, build_scheduler, clip_gradients
+
+logger = logging.getLogger(__name__)
+
+
+class Trainer(SimpleTrainer):
+    """Trains `model` as `cfg` says, into cfg.OUTPUT_DIR, from the start or from `resumed`."""
+
+    def __init__(
+        self,
+        cfg: CfgNode,
+        model: nn.Module,
+        classes: Sequence[str],
+        resumed: dict[str, Any] | None = None,
+    ) -> None:
+        self.cfg, self.classes, self.bare_model = cfg, classes, model
+        self.folder = Path(cfg.OUTPUT_DIR)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        optimizer = build_optimizer(cfg, model)
+        self.scheduler = build_scheduler(cfg, optimizer)
+        self.first_iteration = 0
+        if resumed:
+            self._resume(resumed, optimizer)
+        loader = train_loader(cfg, self.first_iteration)
+        devices = {"device_ids": None} if cfg.MODEL.DEVICE == "cpu" else {}
+        super().__init__(
+            create_ddp_model(model, broadcast_buffers=False, **devices), loader, optimizer
+        )
+        self._batches = iter(loader)
+        self.register_hooks(self._build_hooks())
+
+    def _resume(self, checkpoint: dict[str, Any], optimizer: torch.optim.Optimizer) -> None:
+        load_exactly(self.bare_model, checkpoint, f"The last checkpoint in {self.folder}")
+        self.first_iteration = checkpoint["iteration"] + 1
+        # Momentum comes from the checkpoint, and rates from the config as it is now.
+        state = checkpoint["optimizer"]["state"]
+        optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+        if self.first_iteration < self.cfg.SOLVER.MAX_ITER:
+            self.scheduler.last_epoch = self.first_iteration
+            for group, rate in zip(optimizer.param_groups, self.scheduler.get_lr(), strict=True):
+                group["lr"] = rate
+
+    def _build_hooks(self) -> list[Any]:
+        common = [hooks.LRScheduler(self.optimizer, self.scheduler), TrainingProgress()]
+        common.append(hooks.CallbackHook(after_step=Trainer._save_and_score))
+        if not comm.is_main_process():
+            return common
+        writers = [
+            JSONWriter(str(self.folder / "metrics.json")),
+            TensorboardXWriter(str(self.folder)),
+        ]
+        return [*common, hooks.PeriodicWriter(writers)]
+
+    def train(self) -> None:
+        if self.first_iteration < self.cfg.SOLVER.MAX_ITER:
+            started = time.perf_counter()
+            super().train(self.first_iteration, self.cfg.SOLVER.MAX_ITER)
+            logger.info(f"Training took {(time.perf_counter() - started) / 60:.1f} minutes.")
+
+    def run_step(self) -> None:
+        started = time.perf_counter()
+        batch = next(self._batches)
+        data_time = time.perf_counter() - started
+        with autocast(self.cfg):
+            losses = self.model(batch)
+        self.optimizer.zero_grad()
+        sum(losses.values()).backward()
+        self._write_metrics(losses, data_time)  # raises if a loss is not finite
+        clip_gradients(
+            self.cfg, [p for group in self.optimizer.param_groups for p in group["params"]]
+        )
+        self.optimizer.step()
+
+    def _save_and_score(self) -> None:
+        done, period = self.iter + 1, self.cfg.TEST.EVAL_PERIOD
+        if done == self.max_iter:
+            self._save("model_final.pth")
+        elif done % self.cfg.SOLVER.CHECKPOINT_PERIOD == 0:
+            self._save(f"model_{self.iter:07d}.pth")
+        if period > 0 and done % period == 0 and done < self.max_iter:
+            scores = flatten_results_dict(evaluate(self.cfg, self.bare_model))
+            self.storage.put_scalars(**scores, smoothing_hint=False)
+
+    def _save(self, name: str) -> None:
+        if comm.is_main_process():
+            state = {"iteration": self.iter, "optimizer": self.optimizer.state_dict()}
+            save_checkpoint(self.folder / name, self.bare_model, self.cfg, self.classes, **state)

@@ -1,0 +1,120 @@
+"""AP by pycocotools' matching and accumulation, on overlaps that are computed here."""
+
+import contextlib
+import io
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from pycocotools.cocoeval import COCOeval
+
+from ..data.objects import ANY_CLASS, Objects
+from ..geometry.wrapped_boxes import intersection_over_union, rectangle_area
+from .overlaps import Overlap
+
+
+class _Subset(NamedTuple):
+    """Objects with a property in a range. pycocotools scores these as it does its area ranges."""
+
+    low: float
+    high: float
+    property: str
+
+
+_ALL = _Subset(0, math.inf, "pixels")
+_SIZES = {
+    "s": _Subset(0, 32**2, "pixels"),
+    "m": _Subset(32**2, 96**2, "pixels"),
+    "l": _Subset(96**2, math.inf, "pixels"),
+}
+_PLACES = {
+    "seam": _Subset(1, 1, "on_seam"),
+    "lat0-20": _Subset(0, 20, "latitude"),
+    "lat20-45": _Subset(20, 45, "latitude"),
+    "lat45-90": _Subset(45, 90, "latitude"),
+}
+
+
+def _entries(objects: Objects) -> list[dict[str, Any]]:
+    boxes, camera = objects.boxes, objects.camera
+    if objects.spherical is None:
+        latitude = camera.to_lonlat((boxes[:, :2] + boxes[:, 2:]) / 2)[:, 1]
+    else:
+        latitude = objects.spherical[:, 1]
+    columns = {
+        "id": torch.arange(1, len(objects) + 1),
+        "score": objects.scores,
+        # To pycocotools, a crowd is ignored and can absorb any number of detections.
+        "iscrowd": objects.ignored,
+        "ignore": objects.ignored,
+        "pixels": (rectangle_area(boxes) * objects.fill).round(decimals=6),
+        "on_seam": (boxes[:, 0] <= 0) | (boxes[:, 2] >= camera.width),
+        "latitude": latitude.abs(),
+    }
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+class _Evaluation(COCOeval):
+    def __init__(self, images: int, classes: int, subsets: list[_Subset], limit: int) -> None:
+        super().__init__(iouType="bbox")
+        self.params.imgIds, self.params.catIds = list(range(images)), list(range(classes))
+        self.params.areaRng, self.params.maxDets = subsets, [limit]
+        self._overlaps: dict[tuple[int, int], Any] = defaultdict(list)
+
+    def add(self, image: int, labels: Objects, detections: Objects, overlap: Overlap) -> None:
+        detections = detections[detections.scores.argsort(descending=True, stable=True)]
+        shared, area = overlap.intersection(detections, labels), overlap.area(detections)[:, None]
+        ious = intersection_over_union(shared, area, overlap.area(labels))
+        ious = torch.where(labels.crowd, (shared / area).nan_to_num(), ious).numpy()
+        label_entries, detection_entries = _entries(labels), _entries(detections)
+        label_classes, detection_classes = labels.classes.numpy(), detections.classes.numpy()
+        for class_id in np.setdiff1d(np.union1d(label_classes, detection_classes), ANY_CLASS):
+            rows = np.flatnonzero(detection_classes == class_id)[: self.params.maxDets[0]]
+            columns = np.flatnonzero((label_classes == class_id) | (label_classes == ANY_CLASS))
+            self._dts[image, class_id] = [detection_entries[row] for row in rows]
+            self._gts[image, class_id] = [label_entries[column] for column in columns]
+            if len(rows) and len(columns):
+                self._overlaps[image, class_id] = ious[np.ix_(rows, columns)]
+
+    def _prepare(self) -> None:
+        """`add` has done it."""
+
+    def computeIoU(self, image: int, class_id: int) -> Any:
+        return self._overlaps[image, class_id]
+
+    def evaluateImg(self, image: int, class_id: int, subset: _Subset, limit: int) -> Any:
+        for entry in self._gts[image, class_id] + self._dts[image, class_id]:
+            entry["area"] = entry[subset.property]
+        return super().evaluateImg(image, class_id, subset, limit)
+
+
+def average_precision(
+    images: Sequence[tuple[Objects, Objects]], classes: Sequence[str], overlap: Overlap, limit: int
+) -> dict[str, float]:
+    """Scores in percent for (labels, detections) per image. NaN where there are no such labels."""
+    subsets = [_ALL, *_SIZES.values(), *_PLACES.values()]
+    evaluation = _Evaluation(len(images), len(classes), subsets, limit)
+    for image, (labels, found) in enumerate(images):
+        evaluation.add(
+            image, overlap.prepare_labels(labels), overlap.prepare_detections(found), overlap
+        )
+    with contextlib.redirect_stdout(io.StringIO()):
+        evaluation.evaluate()
+        evaluation.accumulate()
+
+    def scores(subset: _Subset, class_id: int | slice = slice(None)) -> dict[str, float]:
+        precision = evaluation.eval["precision"][:, :, class_id, subsets.index(subset)]
+        parts = {"AP": precision, "AP50": precision[0], "AP75": precision[5]}
+        known = {name: part[part > -1] for name, part in parts.items()}
+        return {name: 100 * float(p.mean()) if p.size else math.nan for name, p in known.items()}
+
+    results = scores(_ALL) | {f"AP{size}": scores(subset)["AP"] for size, subset in _SIZES.items()}
+    for place, subset in _PLACES.items():
+        results |= {f"{metric}@{place}": value for metric, value in scores(subset).items()}
+    for class_id, name in enumerate(classes):
+        results |= {f"{metric}-{name}": value for metric, value in scores(_ALL, class_id).items()}
+    return results

@@ -1,0 +1,60 @@
+"""The evaluator, for any detectron2 trainer."""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+from typing import Any
+
+from detectron2.data import DatasetCatalog, MetadataCatalog
+from detectron2.evaluation import DatasetEvaluator
+from detectron2.utils import comm
+
+from ..data import Objects
+from ..geometry import Equirectangular
+from ..labels.description import FULL_SPHERE
+from .average_precision import average_precision
+from .overlaps import OVERLAPS
+
+
+class PanoramaEvaluator(DatasetEvaluator):
+    """COCO's AP, also per class, for objects on the seam, and by band of latitude.
+
+    Labels come from the catalog as it is now; nothing is cached on disk.
+
+    Args:
+        overlaps: keys of `OVERLAPS`. The first gives the result "bbox", others "bbox_<overlap>".
+        max_detections: how many count, per image and class.
+    """
+
+    def __init__(
+        self, dataset_name: str, overlaps: Sequence[str] = ("wrapped",), max_detections: int = 100
+    ) -> None:
+        metadata = MetadataCatalog.get(dataset_name)
+        self._classes, self._latitude = (
+            metadata.thing_classes,
+            metadata.get("latitude", FULL_SPHERE),
+        )
+        self._records = {_key(record): record for record in DatasetCatalog.get(dataset_name)}
+        self._overlaps, self._max_detections = overlaps, max_detections
+        self.reset()
+
+    def reset(self) -> None:
+        self._images: list[tuple[Objects, Objects]] = []
+
+    def process(self, inputs: list[dict[str, Any]], outputs: list[dict[str, Any]]) -> None:
+        for given, output in zip(inputs, outputs, strict=True):
+            record = self._records[_key(given)]
+            camera = Equirectangular(record["width"], record["height"], self._latitude)
+            labels = Objects.from_record(record, camera).rolled(given.get("roll", 0))
+            self._images.append((labels, Objects.from_detections(output["instances"], camera)))
+
+    def evaluate(self) -> OrderedDict[str, dict[str, float]]:
+        images = [image for part in comm.gather(self._images) for image in part]
+        results: OrderedDict[str, dict[str, float]] = OrderedDict()
+        for name in self._overlaps if comm.is_main_process() else ():
+            scores = average_precision(images, self._classes, OVERLAPS[name], self._max_detections)
+            results[f"bbox_{name}" if results else "bbox"] = scores
+        return results
+
+
+def _key(record: dict[str, Any]) -> tuple:
+    return record.get("image_id"), record["file_name"]

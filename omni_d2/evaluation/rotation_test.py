@@ -1,0 +1,15 @@
+"""The test of the G-SCNN paper's Table 6: every image, turned to several even angles."""
+
+from collections.abc import Sequence
+from typing import Any
+
+
+def rotated_records(
+    records: Sequence[dict[str, Any]], count: int, offset: float = 0.0
+) -> list[dict[str, Any]]:
+    """Each record `count` times, with the `roll` in columns that the mapper and evaluator apply."""
+    return [
+        record | {"roll": round(record["width"] * (step / count + offset / 360))}
+        for record in records
+        for step in range(count)
+    ]
