@@ -2,6 +2,7 @@
 
 import functools
 import math
+from typing import Any
 
 import cv2
 import numpy as np
@@ -27,23 +28,23 @@ def _sample(image: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return cv2.remap(image, x - 0.5, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
 
 
-def random_rotation(max_tilt: float) -> Tensor:
+def random_rotation(max_tilt: float, random: Any = np.random) -> Tensor:
     """Uniform over the rotations that move the vertical by at most `max_tilt` degrees."""
-    before, after = torch.from_numpy(np.random.uniform(-180, 180, 2))
-    tilt = math.degrees(math.acos(np.random.uniform(math.cos(math.radians(max_tilt)), 1)))
+    before, after = torch.from_numpy(random.uniform(-180, 180, 2))
+    tilt = math.degrees(math.acos(random.uniform(math.cos(math.radians(max_tilt)), 1)))
     zero = torch.zeros_like(before)
     return compose(rotation_matrix(after, zero + tilt, zero), rotation_matrix(before, zero, zero))
 
 
 @functools.lru_cache(maxsize=2)
-def _pixel_rays(camera: Equirectangular) -> Tensor:
+def pixel_rays(camera: Equirectangular) -> Tensor:
     return camera.pixel_rays()[0]
 
 
 def rotate_image(image: np.ndarray, rotation: Tensor) -> np.ndarray:
     """A full-sphere panorama with each ray r moved to `rotation @ r`."""
     camera = Equirectangular(image.shape[1], image.shape[0])
-    x, y = camera.project(_pixel_rays(camera) @ rotation.float())[0].unbind(-1)
+    x, y = camera.project(pixel_rays(camera) @ rotation.float())[0].unbind(-1)
     return _sample(image, x.numpy(), y.numpy())
 
 

@@ -66,7 +66,8 @@ class Objects:
         return len(self.boxes)
 
     def __getitem__(self, index: Tensor) -> Self:
-        return replace(self, **{k: v[index] for k, v in vars(self).items() if torch.is_tensor(v)})
+        columns: dict[str, Any] = {k: v[index] for k, v in vars(self).items() if torch.is_tensor(v)}
+        return replace(self, **columns)
 
     def spherical_boxes(self) -> Tensor:
         if self.spherical is None:
