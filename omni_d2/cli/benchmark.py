@@ -1,0 +1,26 @@
+"""Time omni_d2 and a peer side by side."""
+
+import argparse
+import json
+from importlib import import_module
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    what = "head: the spherical head against e3nn; iou: spherical IoU against Sph2Pob"
+    add("name", choices=("head", "iou"), help=what)
+    add("--device", default="auto", choices=("auto", "cpu", "cuda"))
+    add("--repeats", type=int, default=3, choices=range(1, 101), metavar="N", help="(%(default)s)")
+    add("--json", action="store_true", help="print JSON in place of a table")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from tabulate import tabulate
+    from tqdm import tqdm
+
+    from ..engine.hardware import pick_device
+
+    benchmark = import_module(f"omni_d2.benchmarks.{arguments.name}")
+    rows = benchmark.run(pick_device(arguments.device), arguments.repeats)
+    rows = list(tqdm(rows, "Measuring", unit=" rows", disable=None, leave=False))
+    print(json.dumps(rows, indent=2) if arguments.json else tabulate(rows, "keys", floatfmt=".4g"))
