@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..modeling import build_model
 from .checkpoints import load_exactly
 from .hardware import autocast
+from .progress import quieten_libraries
 from .settings import load_config, restore_config
 from .weights import read_checkpoint
 
@@ -30,6 +31,7 @@ class Predictor:
     def __init__(
         self, checkpoint: Path | str, config: Path | str | None = None, options: Sequence[str] = ()
     ) -> None:
+        quieten_libraries()
         stored = read_checkpoint(checkpoint)
         if config is not None:
             cfg = load_config(config, options)

@@ -1,15 +1,23 @@
-"""Progress bars. Where the output is a file, they update rarely."""
+"""What the terminal shows during a run."""
 
 import sys
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
 from detectron2.engine import HookBase
 from detectron2.utils import comm
+from detectron2.utils.file_io import PathManager
 from tqdm import tqdm
 
 
+def quieten_libraries() -> None:
+    PathManager.set_logging(False)  # iopath's telemetry, which prints a traceback in some builds
+    warnings.filterwarnings("ignore", "torch.meshgrid")  # from detectron2's anchors
+
+
 def progress_bar(items: Iterable | None, title: str, **options: Any) -> tqdm:
+    """Where the output is a file, it updates rarely."""
     interval = 0.2 if sys.stderr.isatty() else 30
     hidden = not comm.is_main_process()
     return tqdm(items, title, mininterval=interval, maxinterval=60, disable=hidden, **options)

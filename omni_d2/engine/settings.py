@@ -10,12 +10,12 @@ from typing import Any
 import yaml
 from detectron2 import modeling
 from detectron2.config import CfgNode, get_cfg
-from detectron2.utils.file_io import PathManager
 
 from ..config import add_omni_config
 from ..errors import InputError
 from ..evaluation import OVERLAPS
 from .hardware import pick_device
+from .progress import quieten_libraries
 
 _CHOICES: dict[str, Any] = {
     "MODEL.BOX_TYPE": ("wrapped", "spherical", "planar"),
@@ -37,7 +37,7 @@ _POSITIVE = ("INPUT.WIDTH", "SOLVER.MAX_ITER", "SOLVER.IMS_PER_BATCH", "SOLVER.C
 
 
 def default_config() -> CfgNode:
-    PathManager.set_logging(False)  # iopath's telemetry, which prints a traceback in some builds
+    quieten_libraries()
     cfg = get_cfg()
     add_omni_config(cfg)
     cfg.MODEL.DEVICE = "auto"
@@ -135,6 +135,5 @@ def _check(cfg: CfgNode) -> None:
             raise InputError(f"{key} is {values[key]}, but should be positive")
     if not cfg.TEST.OVERLAPS or set(cfg.TEST.OVERLAPS) - OVERLAPS.keys():
         raise InputError(f"TEST.OVERLAPS is {cfg.TEST.OVERLAPS}, but takes {list(OVERLAPS)}")
-    losses = {cfg.MODEL.RPN.BBOX_REG_LOSS_TYPE, cfg.MODEL.ROI_BOX_HEAD.BBOX_REG_LOSS_TYPE}
-    if cfg.MODEL.BOX_TYPE == "spherical" and losses != {"smooth_l1"}:
-        raise InputError("Spherical boxes need smooth_l1 as both values of BBOX_REG_LOSS_TYPE")
+    if cfg.MODEL.BOX_TYPE == "spherical" and cfg.MODEL.RPN.BBOX_REG_LOSS_TYPE != "smooth_l1":
+        raise InputError("Spherical boxes need smooth_l1 as MODEL.RPN.BBOX_REG_LOSS_TYPE")

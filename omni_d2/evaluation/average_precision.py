@@ -69,7 +69,7 @@ class _Evaluation(COCOeval):
         detections = detections[detections.scores.argsort(descending=True, stable=True)]
         shared, area = overlap.intersection(detections, labels), overlap.area(detections)[:, None]
         ious = intersection_over_union(shared, area, overlap.area(labels))
-        ious = torch.where(labels.crowd, (shared / area).nan_to_num(), ious).numpy()
+        overlaps = torch.where(labels.crowd, (shared / area).nan_to_num(), ious).numpy()
         label_entries, detection_entries = _entries(labels), _entries(detections)
         label_classes, detection_classes = labels.classes.numpy(), detections.classes.numpy()
         for class_id in np.setdiff1d(np.union1d(label_classes, detection_classes), ANY_CLASS):
@@ -78,7 +78,7 @@ class _Evaluation(COCOeval):
             self._dts[image, class_id] = [detection_entries[row] for row in rows]
             self._gts[image, class_id] = [label_entries[column] for column in columns]
             if len(rows) and len(columns):
-                self._overlaps[image, class_id] = ious[np.ix_(rows, columns)]
+                self._overlaps[image, class_id] = overlaps[np.ix_(rows, columns)]
 
     def _prepare(self) -> None:
         """`add` has done it."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import timm
 import torch
@@ -69,7 +69,7 @@ class TimmBackbone(Backbone):
 def _stages(name: str) -> dict[str, dict]:
     try:
         with torch.device("meta"):
-            model = timm.create_model(name, features_only=True)
+            model: Any = timm.create_model(name, features_only=True)
     except (RuntimeError, AttributeError) as error:
         raise InputError(f"MODEL.TIMM.NAME {name} is no backbone of timm's: {error}") from error
     if getattr(model, "output_fmt", "NCHW") != "NCHW" or not hasattr(model, "feature_info"):

@@ -4,6 +4,8 @@ from functools import partial
 from typing import Any
 
 import torch
+import torch.nn.functional as F
+from detectron2.modeling.backbone.resnet import BasicStem
 from timm.layers.conv2d_same import Conv2dSame
 from timm.layers.pool2d_same import AvgPool2dSame, MaxPool2dSame
 from torch import Tensor, nn
@@ -37,9 +39,19 @@ def _wrap_input(columns: int, module: nn.Module, inputs: tuple[Tensor]) -> Tenso
     return _WrapColumns.apply(maps, columns)
 
 
+class _CircularStem(BasicStem):
+    """detectron2's stem pools by a function, which no hook reaches."""
+
+    def forward(self, images: Tensor) -> Tensor:
+        maps = _WrapColumns.apply(self.conv1(images).relu_(), 1)
+        return F.max_pool2d(maps, kernel_size=3, stride=2, padding=(1, 0))
+
+
 def pad_circularly(network: nn.Module) -> None:
     """Make every convolution and pooling layer read across the seam, in place of zeros."""
     for module in network.modules():
+        if type(module) is BasicStem:
+            module.__class__ = _CircularStem
         if isinstance(module, Conv2dSame | MaxPool2dSame | AvgPool2dSame):
             raise InputError(
                 "This backbone pads as TensorFlow does, which leaves a seam. Choose one whose "

@@ -13,7 +13,8 @@ from detectron2.structures import Instances
 from detectron2.utils.events import get_event_storage
 from torch import Tensor, nn
 
-from .box_spaces import BoxSpaces
+from ..geometry import spherical_iou
+from .box_spaces import BoxSpaces, SphericalSpace
 from .matching import IGNORED, match_boxes
 from .poolers import SampledPooler, WrappedPooler
 
@@ -31,6 +32,23 @@ class PanoramaOutputLayers(FastRCNNOutputLayers):
         arguments = super().from_config(cfg, input_shape)
         return arguments | {"spaces": spaces, "box2box_transform": transform}
 
+    def box_reg_loss(
+        self, proposal_boxes: Tensor, gt_boxes: Tensor, pred_deltas: Tensor, gt_classes: Tensor
+    ) -> Tensor:
+        """Spherical boxes take their exact IoU for any of detectron2's IoU losses."""
+        if self.spaces.type is not SphericalSpace or self.box_reg_loss_type == "smooth_l1":
+            return super().box_reg_loss(proposal_boxes, gt_boxes, pred_deltas, gt_classes)
+        rows = (gt_classes < self.num_classes).nonzero()[:, 0]
+        deltas = self._by_class(pred_deltas)[rows, gt_classes[rows]]
+        boxes = self.box2box_transform.apply_deltas(deltas, proposal_boxes[rows])
+        ious = spherical_iou(boxes, gt_boxes[rows], aligned=True)
+        return (1 - ious).sum() / max(1, len(gt_classes))
+
+    def _by_class(self, values: Tensor) -> Tensor:
+        """[N, classes, 4 or 5] boxes or deltas, whether or not the classes share them."""
+        values = values.unflatten(1, (-1, len(self.box2box_transform.weights)))
+        return values.expand(-1, self.num_classes, -1)
+
     def inference(
         self, predictions: tuple[Tensor, Tensor], proposals: list[Instances]
     ) -> tuple[list[Instances], list[Tensor]]:
@@ -45,8 +63,7 @@ class PanoramaOutputLayers(FastRCNNOutputLayers):
         self, boxes: Tensor, scores: Tensor, size: tuple[int, int]
     ) -> tuple[Instances, Tensor]:
         space = self.spaces(size)
-        boxes = boxes.unflatten(1, (-1, len(self.box2box_transform.weights)))
-        boxes = boxes.expand(-1, self.num_classes, -1)
+        boxes = self._by_class(boxes)
         likely = (scores[:, :-1] > self.test_score_thresh) & boxes.isfinite().all(dim=-1)
         rows, classes = likely.nonzero().T
         boxes, scores = space.normalize(boxes[rows, classes]), scores[rows, classes]

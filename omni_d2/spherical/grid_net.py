@@ -69,8 +69,8 @@ class GridSphericalNet(nn.Module):
         analysis = tables.patch_analysis(self.bandwidths[0], self.s2.degrees, like=cells)
         coefficients = analysis[self.first_rows(centres[:, 1])] @ cells
         spectrum = self.s2(split_s2(coefficients, self.s2.degrees))
-        for convolution, bandwidth in zip(self.so3, self.bandwidths[1:], strict=False):
-            spectrum = convolution(so3_relu(spectrum, bandwidth, convolution.degrees))
+        for convolution, pair in zip(self.so3, pairwise(self.bandwidths[1:]), strict=True):
+            spectrum = convolution(so3_relu(spectrum, pair[0], min(pair)))
         return so3_relu_integrate(spectrum, self.bandwidths[-1])
 
     def _require_memory(self, patches: int, like: Tensor) -> None:

@@ -1,0 +1,26 @@
+"""The `omni-d2` command. Each subcommand imports its heavy dependencies only when it runs."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from ..errors import InputError
+from . import benchmark, check, demo, synth, train
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser("omni-d2", description="Object detection on panoramas.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (demo, train, check, synth, benchmark):
+        name = module.__name__.rpartition(".")[2]
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    arguments = parser.parse_args(argv)
+    try:
+        return arguments.run(arguments) or 0
+    except (InputError, MemoryError, FloatingPointError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

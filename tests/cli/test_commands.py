@@ -1,0 +1,67 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from omni_d2.cli import main
+from omni_d2.engine import demo
+
+
+def test_check_counts_whu(real_data, capsys):
+    assert main(["check", str(real_data / "whu"), "--json"]) == 0
+    summary = json.loads(capsys.readouterr().out)
+    assert summary["images"] == 600
+    assert summary["objects"] == {
+        "light": 1777,
+        "crosswalk": 867,
+        "warning_line": 355,
+        "car": 2059,
+        "traffic_sign": 578,
+    }
+    assert [problem["kind"] for problem in summary["problems"]].count("missing image") == 596
+
+
+def test_synth_then_check(tmp_path, capsys):
+    assert main(["synth", str(tmp_path), "--train", "2", "--test", "1", "--width", "128"]) == 0
+    assert main(["check", str(tmp_path)]) == 0
+    assert "train: 2, 2 usable" in capsys.readouterr().out
+
+
+def test_the_demo_leaves_a_model_scores_and_pictures(small, tmp_path, monkeypatch):
+    monkeypatch.setattr(demo, "TRAIN_SCENES", 2)
+    monkeypatch.setattr(demo, "TEST_SCENES", 1)
+    assert main(["demo", "--output", str(tmp_path), *small]) == 0
+    for file in ("model_final.pth", "results.json", "pictures/00000.png"):
+        assert (tmp_path / "gscnn" / file).is_file()
+    assert (tmp_path / "data/panorama/train.json").is_file()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("check nowhere", "no data set at nowhere"),
+        ("synth new --width 3", "should be 64 to 8192"),
+        ("train --config-file nothing.yaml", "no config file"),
+        ("train --config-file configs/gscnn/r18_fast.yaml", "Give --data"),
+        ("train --config-file configs/gscnn/r18_fast.yaml --eval-only", "needs MODEL.WEIGHTS"),
+        ("train --config-file configs/gscnn/r18_fast.yaml MODEL.WEIGHTS x.pth", "no weights at"),
+    ],
+)
+def test_bad_input_gets_a_message(arguments, message, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(arguments.split()) == 2
+    assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("modules", "unwanted"),
+    [
+        ("omni_d2.cli, omni_d2.labels", "torch"),
+        ("omni_d2.geometry, omni_d2.spherical", "detectron2 e3nn"),
+    ],
+)
+def test_imports_are_lazy(modules, unwanted):
+    script = f"import sys, {modules}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not set(unwanted.split()) & set(loaded)

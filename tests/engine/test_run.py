@@ -1,0 +1,101 @@
+import json
+import shutil
+
+import pytest
+import torch
+
+from omni_d2 import Predictor
+from omni_d2.data import read_image
+from omni_d2.data.scenes import CLASSES
+from omni_d2.engine import load_config, train_or_evaluate
+from omni_d2.engine.checkpoints import atomic_write
+from omni_d2.engine.weights import read_checkpoint
+from omni_d2.errors import InputError
+
+
+@pytest.fixture
+def run(scenes, small, tmp_path):
+    def run(*options, data=scenes, **flags):
+        options = [*small, "OUTPUT_DIR", tmp_path / "run", *options]
+        cfg = load_config("configs/gscnn/r18_fast.yaml", list(map(str, options)))
+        return train_or_evaluate(cfg, data, **flags)
+
+    return run
+
+
+def weights(folder, name="model_final.pth"):
+    return read_checkpoint(folder / name)["model"]
+
+
+def test_a_run_leaves_scores_and_a_whole_checkpoint(trained):
+    scores = json.loads((trained / "results.json").read_text())["bbox"]
+    assert {"AP", "AP50", "AP75", "AP50-car", "AP50@seam"} <= scores.keys()
+    checkpoint = torch.load(trained / "model_final.pth", weights_only=True)
+    assert (checkpoint["format_version"], checkpoint["classes"]) == (1, list(CLASSES))
+    assert checkpoint["camera"] == {"model": "equirectangular", "latitude": [-90, 90]}
+
+
+def test_the_predictor_needs_the_checkpoint_alone(trained, scenes, tmp_path):
+    predictor = Predictor(shutil.copy(trained / "model_final.pth", tmp_path))
+    path = scenes / "test" / "00000.jpg"
+    found = predictor(path)
+    assert (predictor.classes, found.image_size) == (list(CLASSES), (128, 256))
+    assert len(found) > 0
+    assert found.pred_boxes.tensor.equal(predictor(read_image(path)).pred_boxes.tensor)
+
+
+def test_evaluation_alone_repeats_the_scores(trained, run, tmp_path):
+    run("MODEL.WEIGHTS", trained / "model_final.pth", eval_only=True)
+    assert (tmp_path / "run/results.json").read_text() == (trained / "results.json").read_text()
+
+
+def test_resuming_keeps_the_optimizer_and_the_schedule(trained, run, tmp_path):
+    (folder := tmp_path / "run").mkdir()
+    shutil.copy(trained / "model_0000001.pth", folder)
+    (folder / "last_checkpoint").write_text("model_0000001.pth")
+    run(resume=True)
+    resumed, straight = (read_checkpoint(each / "model_final.pth") for each in (folder, trained))
+    assert resumed["iteration"] == 3
+    assert resumed["optimizer"]["state"][0]["step"] == 4
+    assert resumed["optimizer"]["param_groups"] == straight["optimizer"]["param_groups"]
+
+
+def test_fine_tuning_on_other_classes_resets_only_the_predictor(trained, scenes, run, tmp_path):
+    (tmp_path / "cars.yaml").write_text(f"root: {scenes}\nclasses: [car]")
+    start = "MODEL.WEIGHTS", trained / "model_final.pth"
+    run(*start, "SOLVER.BASE_LR", 0, "SOLVER.MAX_ITER", 1, data=tmp_path / "cars.yaml")
+    before, after = weights(trained), weights(tmp_path / "run")
+    changed = {name.rsplit(".", 2)[0] for name in before if not before[name].equal(after[name])}
+    assert changed == {"roi_heads.box_predictor"}
+    assert "The predictor is reset for car" in (tmp_path / "run/log.txt").read_text()
+
+
+def test_weights_that_match_nothing_are_an_error(run, tmp_path):
+    torch.save({"model": {"other.weight": torch.ones(1)}}, tmp_path / "other.pth")
+    for eval_only in (False, True):
+        with pytest.raises(InputError, match="does not fit this model"):
+            run("MODEL.WEIGHTS", tmp_path / "other.pth", eval_only=eval_only)
+
+
+def test_a_new_run_keeps_the_earlier_one(trained, run, tmp_path):
+    shutil.copytree(trained, tmp_path / "run")
+    run("SOLVER.MAX_ITER", 1)
+    torch.testing.assert_close(weights(tmp_path / "run/earlier_run_1"), weights(trained))
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    torch.save({"model": {}, "format_version": 99}, tmp_path / "new.pth")
+    with pytest.raises(InputError, match="Upgrade"):
+        Predictor(tmp_path / "new.pth")
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    def fail(path):
+        with atomic_write(path) as file:
+            file.write(b"half")
+            raise OSError("disk full")
+
+    (path := tmp_path / "model.pth").write_text("old")
+    with pytest.raises(OSError, match="disk full"):
+        fail(path)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

@@ -1,0 +1,49 @@
+from pathlib import Path
+
+import pytest
+import torch
+from detectron2.data import DatasetCatalog
+from detectron2.utils.events import EventStorage
+
+from omni_d2 import PanoramaMapper, register_dataset
+from omni_d2.engine import load_config
+from omni_d2.modeling import TimmBackbone, build_model
+
+CONFIGS = sorted((Path(__file__).parents[2] / "configs").glob("*/*.yaml"))
+
+
+@pytest.mark.parametrize("config", CONFIGS, ids=lambda path: path.stem)
+def test_every_shipped_config_learns_and_predicts(config, scenes, small):
+    cfg = load_config(config, [*small, "MODEL.ROI_HEADS.NUM_CLASSES", "5"])
+    register_dataset("scenes", scenes)
+    first, second = DatasetCatalog.get("scenes_train")[:2]
+    batch = list(map(PanoramaMapper(cfg), [first, second | {"annotations": []}]))
+    model = build_model(cfg)
+    with EventStorage():
+        sum(model(batch).values()).backward()
+    for name, parameter in model.named_parameters():
+        assert not parameter.requires_grad or parameter.grad.isfinite().all(), name
+    with torch.no_grad(), torch.autocast("cpu", torch.bfloat16, config.stem != "vgg16_whu"):
+        found = model.eval()([PanoramaMapper(cfg, is_train=False)(first)])[0]["instances"]
+    assert found.image_size == (128, 256)
+    assert len(found) > 0
+    assert found.scores.dtype == torch.float32
+
+
+def test_the_papers_config_has_the_papers_sizes():
+    cfg = load_config("configs/gscnn/vgg16_whu.yaml", ["MODEL.TIMM.PRETRAINED", "False"])
+    net = build_model(cfg).roi_heads.spherical_head.net
+    assert (net.s2.weight.shape, net.so3[0].weight.shape) == ((24, 128, 512), (72, 512, 128))
+    assert (cfg.INPUT.WIDTH, cfg.INPUT.HEIGHT, cfg.SOLVER.MAX_ITER) == (600, 600, 70_000)
+
+
+@pytest.mark.parametrize(
+    ("name", "channels"),
+    [("vgg16", 512), ("vgg19", 512), ("resnet18", 256), ("resnet50", 1024), ("resnet152", 1024)],
+)
+def test_backbones(name, channels):
+    with torch.device("meta"):
+        backbone = TimmBackbone(name, ["c4"], freeze_at=1)
+        assert backbone(torch.zeros(1, 3, 64, 128))["c4"].shape == (1, channels, 4, 8)
+    trained = [parameter.requires_grad for parameter in backbone.parameters()]
+    assert (trained[0], trained[-1]) == (False, True)
