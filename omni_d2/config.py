@@ -27,6 +27,10 @@ def add_omni_config(cfg: CfgNode) -> None:
     cfg.MODEL.TIMM.PRETRAINED = True
     cfg.MODEL.TIMM.OUT_FEATURES = ["c4"]
 
+    # After NMS, each detection becomes the score-weighted mean of the boxes of its class that
+    # overlap it by more than this IoU. 1 turns that off.
+    cfg.MODEL.ROI_HEADS.VOTE_IOU = 1.0
+
     # GSCNNROIHeads. The planar branch is MODEL.ROI_BOX_HEAD.
     cfg.MODEL.GSCNN = CfgNode()
     # Channels after the S2 convolution and after each SO(3) convolution.

@@ -5,4 +5,6 @@ MODEL:
   META_ARCHITECTURE: GeneralizedRCNN
   ROI_HEADS:
     NAME: StandardROIHeads
+SOLVER:
+  MAX_ITER: 1700  # takes as long as r18_fast's 1400 steps
 OUTPUT_DIR: output/faster_rcnn_r18

@@ -5,6 +5,7 @@ MODEL:
     NAME: PanoramaRPN
   ROI_HEADS:
     NAME: GSCNNROIHeads
+    VOTE_IOU: 0.5
   ROI_BOX_HEAD:
     POOLER_TYPE: Sampled
   GSCNN:
@@ -13,4 +14,6 @@ MODEL:
     FC_DIMS: [256, 256]
     LAYER_NORM: True
     PLANAR_SCORES: True
+SOLVER:
+  MAX_ITER: 1400
 OUTPUT_DIR: output/r18_fast

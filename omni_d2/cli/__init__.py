@@ -1,6 +1,7 @@
 """The `omni-d2` command. Each subcommand imports its heavy dependencies only when it runs."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 
@@ -17,6 +18,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     arguments = parser.parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # names need not fit the terminal's code
     try:
         return arguments.run(arguments) or 0
     except (InputError, MemoryError, FloatingPointError, OSError) as error:

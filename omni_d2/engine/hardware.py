@@ -1,14 +1,9 @@
 """Chooses the device and the number type."""
 
-import ctypes
-import platform
-
 import torch
 from detectron2.config import CfgNode
 
 from ..errors import InputError
-
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def pick_device(requested: str) -> str:
@@ -28,15 +23,13 @@ def has_native_bfloat16(device: torch.device) -> bool:
     )
 
 
+def pick_precision(cfg: CfgNode) -> str:
+    if cfg.MODEL.PRECISION != "auto":
+        return cfg.MODEL.PRECISION
+    return "bfloat16" if has_native_bfloat16(torch.device(cfg.MODEL.DEVICE)) else "float32"
+
+
 def autocast(cfg: CfgNode) -> torch.autocast:
     """The context that MODEL.PRECISION asks for."""
-    device, precision = torch.device(cfg.MODEL.DEVICE), cfg.MODEL.PRECISION
-    enabled = has_native_bfloat16(device) if precision == "auto" else precision == "bfloat16"
-    return torch.autocast(device.type, torch.bfloat16, enabled)
-
-
-def keep_freed_memory() -> None:
-    """Have glibc reuse large blocks. Otherwise every feature map is paged in anew, every step."""
-    if platform.libc_ver()[0] == "glibc":
-        for option in (_M_MMAP_THRESHOLD, _M_TRIM_THRESHOLD):
-            ctypes.CDLL(None).mallopt(option, 2**30)
+    device = torch.device(cfg.MODEL.DEVICE).type
+    return torch.autocast(device, torch.bfloat16, enabled=pick_precision(cfg) == "bfloat16")

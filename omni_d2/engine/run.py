@@ -16,7 +16,7 @@ from ..errors import InputError
 from ..labels.description import FULL_SPHERE
 from ..modeling import build_model
 from . import checkpoints
-from .hardware import autocast, keep_freed_memory
+from .hardware import pick_precision
 from .scoring import Results, evaluate, write_results
 from .trainer import Trainer
 from .weights import read_checkpoint
@@ -37,7 +37,6 @@ def train_or_evaluate(
     folder.mkdir(parents=True, exist_ok=True)
     setup_logger(str(folder / "log.txt"), comm.get_rank(), name="omni_d2", abbrev_name="omni_d2")
     seed_all_rng(None if cfg.SEED < 0 else cfg.SEED + comm.get_rank())
-    keep_freed_memory()
 
     last = checkpoints.last_checkpoint(folder)
     resume = resume and last is not None
@@ -53,7 +52,7 @@ def train_or_evaluate(
     cfg.freeze()
 
     model = build_model(cfg)
-    precision = "bfloat16" if autocast(cfg)._enabled else "float32"
+    precision = pick_precision(cfg)
     logger.info(f"On {cfg.MODEL.DEVICE} in {precision}, with the classes {', '.join(classes)}.")
     if eval_only:
         checkpoints.load_exactly(model, checkpoint, cfg.MODEL.WEIGHTS)
@@ -107,11 +106,14 @@ def _adopt_metadata(cfg: CfgNode, trained_classes: Sequence[str], eval_only: boo
         raise InputError(f"No data set named {unknown[0]} is registered. Give one with --data.")
     first, *_ = metadata = [MetadataCatalog.get(name) for name in names]
     classes = list(trained_classes or first.thing_classes)
+    latitude = first.get("latitude", FULL_SPHERE)
     for each in metadata:
+        if each.get("latitude", FULL_SPHERE) != latitude:
+            raise InputError(f"{each.name} and {first.name} cover different latitudes")
         if each.thing_classes != classes:
             raise InputError(f"{each.name} has the classes {each.thing_classes}, not {classes}")
     if not classes:
         raise InputError(f"{first.name} has no labelled objects. `omni-d2 check` shows why.")
     cfg.MODEL.ROI_HEADS.NUM_CLASSES = len(classes)
-    cfg.INPUT.LATITUDE = list(first.get("latitude", FULL_SPHERE))
+    cfg.INPUT.LATITUDE = list(latitude)
     return classes

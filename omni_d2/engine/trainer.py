@@ -48,7 +48,6 @@ class Trainer(SimpleTrainer):
             create_ddp_model(model, broadcast_buffers=False, **devices), loader, optimizer
         )
         self._batches = iter(loader)
-        self.register_hooks(self._build_hooks())
 
     def _resume(self, checkpoint: dict[str, Any], optimizer: torch.optim.Optimizer) -> None:
         load_exactly(self.bare_model, checkpoint, f"The last checkpoint in {self.folder}")
@@ -74,6 +73,7 @@ class Trainer(SimpleTrainer):
 
     def train(self) -> None:
         if self.first_iteration < self.cfg.SOLVER.MAX_ITER:
+            self.register_hooks(self._build_hooks())  # the writers open their files only now
             started = time.perf_counter()
             super().train(self.first_iteration, self.cfg.SOLVER.MAX_ITER)
             logger.info(f"Training took {(time.perf_counter() - started) / 60:.1f} minutes.")

@@ -69,6 +69,8 @@ class _TextLoader(yaml.BaseLoader):
 
 
 def _parse(document: Any, folder: Path) -> Description:
+    if document is None:
+        raise ValueError("it is empty")
     keys = ("version", "root", "classes", "ignore", "camera", "splits")
     document = _mapping(document, "the description", keys)
     if (version := _text(document, "version") or "1") not in ("1", "1.0"):

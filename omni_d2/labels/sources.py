@@ -16,15 +16,7 @@ from .records import LabelledImage, Problem
 from .voc import read_voc
 
 _LABEL_SUFFIXES = (".xml", ".json")
-_MALFORMED = (
-    OSError,
-    ValueError,
-    TypeError,
-    AttributeError,
-    LookupError,
-    ParseError,
-    RecursionError,
-)
+_MALFORMED = (OSError, ValueError, TypeError, AttributeError, LookupError, RecursionError)
 _SPLIT_WORDS = {"trainval": "trainval", "train": "train", "training": "train"}
 _SPLIT_WORDS |= {"val": "val", "valid": "val", "validation": "val"}
 _SPLIT_WORDS |= {"test": "test", "testing": "test"}
@@ -53,6 +45,10 @@ def _reading(file: Path) -> Iterator[None]:
         yield
     except KeyError as error:
         raise InputError(f"{file}: an entry lacks {error}") from error
+    except json.JSONDecodeError as error:
+        raise InputError(f"{file}: it is not valid JSON ({error})") from error
+    except ParseError as error:
+        raise InputError(f"{file}: it is not valid XML ({error})") from error
     except _MALFORMED as error:
         raise InputError(f"{file}: {error}") from error
 

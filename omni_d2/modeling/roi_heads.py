@@ -3,78 +3,20 @@
 from typing import Any
 
 import torch
-from detectron2.config import CfgNode, configurable
+from detectron2.config import CfgNode
 from detectron2.layers import ShapeSpec
 from detectron2.modeling import ROI_HEADS_REGISTRY, ROIHeads, StandardROIHeads, build_box_head
 from detectron2.modeling.poolers import ROIPooler
-from detectron2.modeling.roi_heads import FastRCNNOutputLayers, Res5ROIHeads
+from detectron2.modeling.roi_heads import Res5ROIHeads
 from detectron2.modeling.sampling import subsample_labels
 from detectron2.structures import Instances
 from detectron2.utils.events import get_event_storage
-from torch import Tensor, nn
+from torch import nn
 
-from ..geometry import spherical_iou
-from .box_spaces import BoxSpaces, SphericalSpace
+from .box_spaces import BoxSpaces
 from .matching import IGNORED, match_boxes
+from .output_layers import PanoramaOutputLayers
 from .poolers import SampledPooler, WrappedPooler
-
-
-class PanoramaOutputLayers(FastRCNNOutputLayers):
-    @configurable
-    def __init__(self, input_shape: ShapeSpec, *, spaces: BoxSpaces, **kwargs: Any) -> None:
-        super().__init__(input_shape, **kwargs)
-        self.spaces = spaces
-
-    @classmethod
-    def from_config(cls, cfg: CfgNode, input_shape: ShapeSpec) -> dict[str, Any]:
-        spaces = BoxSpaces.from_config(cfg)
-        transform = spaces.type.transform(cfg.MODEL.ROI_BOX_HEAD.BBOX_REG_WEIGHTS)
-        arguments = super().from_config(cfg, input_shape)
-        return arguments | {"spaces": spaces, "box2box_transform": transform}
-
-    def box_reg_loss(
-        self, proposal_boxes: Tensor, gt_boxes: Tensor, pred_deltas: Tensor, gt_classes: Tensor
-    ) -> Tensor:
-        """Spherical boxes take their exact IoU for any of detectron2's IoU losses."""
-        if self.spaces.type is not SphericalSpace or self.box_reg_loss_type == "smooth_l1":
-            return super().box_reg_loss(proposal_boxes, gt_boxes, pred_deltas, gt_classes)
-        rows = (gt_classes < self.num_classes).nonzero()[:, 0]
-        deltas = self._by_class(pred_deltas)[rows, gt_classes[rows]]
-        boxes = self.box2box_transform.apply_deltas(deltas, proposal_boxes[rows])
-        ious = spherical_iou(boxes, gt_boxes[rows], aligned=True)
-        return (1 - ious).sum() / max(1, len(gt_classes))
-
-    def _by_class(self, values: Tensor) -> Tensor:
-        """[N, classes, 4 or 5] boxes or deltas, whether or not the classes share them."""
-        values = values.unflatten(1, (-1, len(self.box2box_transform.weights)))
-        return values.expand(-1, self.num_classes, -1)
-
-    def inference(
-        self, predictions: tuple[Tensor, Tensor], proposals: list[Instances]
-    ) -> tuple[list[Instances], list[Tensor]]:
-        """The detections of each image, and the proposal that each came from."""
-        boxes = self.predict_boxes(predictions, proposals)
-        scores = self.predict_probs(predictions, proposals)
-        sizes = [each.image_size for each in proposals]
-        selected = list(map(self._select, boxes, scores, sizes))
-        return [each[0] for each in selected], [each[1] for each in selected]
-
-    def _select(
-        self, boxes: Tensor, scores: Tensor, size: tuple[int, int]
-    ) -> tuple[Instances, Tensor]:
-        space = self.spaces(size)
-        boxes = self._by_class(boxes)
-        likely = (scores[:, :-1] > self.test_score_thresh) & boxes.isfinite().all(dim=-1)
-        rows, classes = likely.nonzero().T
-        boxes, scores = space.normalize(boxes[rows, classes]), scores[rows, classes]
-        kept = space.nms(boxes, scores, classes, self.test_nms_thresh, self.test_topk_per_image)
-        detections = Instances(
-            size,
-            pred_boxes=space.structure(boxes[kept]),
-            scores=scores[kept],
-            pred_classes=classes[kept],
-        )
-        return detections, rows[kept]
 
 
 def build_pooler(cfg: CfgNode, input_shape: dict[str, ShapeSpec]) -> nn.Module:

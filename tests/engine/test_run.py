@@ -81,6 +81,9 @@ def test_a_new_run_keeps_the_earlier_one(trained, run, tmp_path):
     shutil.copytree(trained, tmp_path / "run")
     run("SOLVER.MAX_ITER", 1)
     torch.testing.assert_close(weights(tmp_path / "run/earlier_run_1"), weights(trained))
+    metrics = [each / "metrics.json" for each in (trained, tmp_path / "run/earlier_run_1")]
+    assert metrics[0].read_text() == metrics[1].read_text()
+    assert (tmp_path / "run/metrics.json").read_text().count("total_loss") == 1
 
 
 def test_a_newer_format_is_refused(tmp_path):

@@ -14,7 +14,8 @@ from torch import Tensor, nn
 
 from ...data.structures import Panoramas
 from ...spherical import GridSphericalNet
-from ..roi_heads import PanoramaOutputLayers, PanoramaROIHeads
+from ..output_layers import PanoramaOutputLayers
+from ..roi_heads import PanoramaROIHeads
 
 
 class SphericalHead(nn.Module):

@@ -1,0 +1,90 @@
+"""From a box head's features to losses and detections, in any box space."""
+
+from typing import Any
+
+import torch
+from detectron2.config import CfgNode, configurable
+from detectron2.layers import ShapeSpec
+from detectron2.modeling.roi_heads import FastRCNNOutputLayers
+from detectron2.structures import Instances
+from torch import Tensor
+
+from ..geometry import spherical_iou
+from .box_spaces import BoxSpace, BoxSpaces, SphericalSpace
+
+
+class PanoramaOutputLayers(FastRCNNOutputLayers):
+    @configurable
+    def __init__(
+        self, input_shape: ShapeSpec, *, spaces: BoxSpaces, vote_iou: float = 1.0, **kwargs: Any
+    ) -> None:
+        super().__init__(input_shape, **kwargs)
+        self.spaces, self.vote_iou = spaces, vote_iou
+
+    @classmethod
+    def from_config(cls, cfg: CfgNode, input_shape: ShapeSpec) -> dict[str, Any]:
+        spaces = BoxSpaces.from_config(cfg)
+        transform = spaces.type.transform(cfg.MODEL.ROI_BOX_HEAD.BBOX_REG_WEIGHTS)
+        return super().from_config(cfg, input_shape) | {
+            "spaces": spaces,
+            "box2box_transform": transform,
+            "vote_iou": cfg.MODEL.ROI_HEADS.VOTE_IOU,
+        }
+
+    def box_reg_loss(
+        self, proposal_boxes: Tensor, gt_boxes: Tensor, pred_deltas: Tensor, gt_classes: Tensor
+    ) -> Tensor:
+        """Spherical boxes take their exact IoU for any of detectron2's IoU losses."""
+        if self.spaces.type is not SphericalSpace or self.box_reg_loss_type == "smooth_l1":
+            return super().box_reg_loss(proposal_boxes, gt_boxes, pred_deltas, gt_classes)
+        rows = (gt_classes < self.num_classes).nonzero()[:, 0]
+        deltas = self._by_class(pred_deltas)[rows, gt_classes[rows]]
+        boxes = self.box2box_transform.apply_deltas(deltas, proposal_boxes[rows])
+        ious = spherical_iou(boxes, gt_boxes[rows], aligned=True)
+        return (1 - ious).sum() / max(1, len(gt_classes))
+
+    def _by_class(self, values: Tensor) -> Tensor:
+        """[N, classes, 4 or 5] boxes or deltas, whether or not the classes share them."""
+        values = values.unflatten(1, (-1, len(self.box2box_transform.weights)))
+        return values.expand(-1, self.num_classes, -1)
+
+    def inference(
+        self, predictions: tuple[Tensor, Tensor], proposals: list[Instances]
+    ) -> tuple[list[Instances], list[Tensor]]:
+        """The detections of each image, and the proposal that each came from."""
+        boxes = self.predict_boxes(predictions, proposals)
+        scores = self.predict_probs(predictions, proposals)
+        sizes = [each.image_size for each in proposals]
+        selected = list(map(self._select, boxes, scores, sizes))
+        return [each[0] for each in selected], [each[1] for each in selected]
+
+    def _select(
+        self, boxes: Tensor, scores: Tensor, size: tuple[int, int]
+    ) -> tuple[Instances, Tensor]:
+        space = self.spaces(size)
+        boxes = self._by_class(boxes)
+        likely = (scores[:, :-1] > self.test_score_thresh) & boxes.isfinite().all(dim=-1)
+        rows, classes = likely.nonzero().T
+        boxes, scores = space.normalize(boxes[rows, classes]), scores[rows, classes]
+        kept = space.nms(boxes, scores, classes, self.test_nms_thresh, self.test_topk_per_image)
+        winners = boxes[kept]
+        if self.vote_iou < 1:
+            votes = scores * (classes[kept, None] == classes)
+            winners = self._voted(winners, boxes, votes, space)
+        detections = Instances(
+            size,
+            pred_boxes=space.structure(winners),
+            scores=scores[kept],
+            pred_classes=classes[kept],
+        )
+        return detections, rows[kept]
+
+    def _voted(self, winners: Tensor, boxes: Tensor, votes: Tensor, space: BoxSpace) -> Tensor:
+        """Move each winner to the mean of the boxes near it, weighted by [winner, box] votes."""
+        votes = votes * (space.iou(winners, boxes) > self.vote_iou)
+        winner, voter = votes.nonzero().T
+        targets = space.regression_targets(boxes[voter], winners[winner])
+        deltas = self.box2box_transform.get_deltas(winners[winner], targets)
+        shares = votes[winner, voter] / votes.sum(dim=1)[winner]
+        mean = torch.zeros_like(winners).index_add_(0, winner, shares[:, None] * deltas)
+        return space.normalize(self.box2box_transform.apply_deltas(mean, winners))
