@@ -7,4 +7,4 @@ splits:
   train:
     exclude: [vtest*, stest*, vote*, img*]
   val:
-    include: [vote*, img*]
+    include: ["vote*[048]", "img*[0369]"]  # a third of their frames

@@ -1,7 +1,7 @@
 """Catalog entries, the mapper, augmentation and generated scenes."""
 
 from .catalog import register_dataset, register_whu
-from .images import read_image
+from .images import read_image, write_image
 from .mapper import PanoramaMapper, network_camera
 from .objects import Objects
 
@@ -12,4 +12,5 @@ __all__ = [
     "read_image",
     "register_dataset",
     "register_whu",
+    "write_image",
 ]

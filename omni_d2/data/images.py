@@ -21,6 +21,7 @@ def read_image(path: Path | str) -> np.ndarray:
     return image
 
 
-def write_image(path: Path, image: np.ndarray) -> None:
+def write_image(path: Path | str, image: np.ndarray) -> None:
+    path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
