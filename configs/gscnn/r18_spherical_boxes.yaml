@@ -3,7 +3,9 @@ _BASE_: r18_fast.yaml
 MODEL:
   BOX_TYPE: spherical
   ANCHOR_GENERATOR:
-    ANGLES: [[0]]
+    # Six directions, 30 degrees apart: a thin object overlaps no anchor that lies across it.
+    ASPECT_RATIOS: [[0.4, 2.5]]
+    ANGLES: [[-30, 0, 30]]
 INPUT:
   ROTATION: full
 TEST:

@@ -1,6 +1,7 @@
 """Train or evaluate a model."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 from ..errors import InputError
@@ -23,15 +24,17 @@ def run(arguments: argparse.Namespace) -> None:
     import torch
     from detectron2.engine import launch
 
-    several = arguments.num_gpus * arguments.num_machines > 1
-    if several and arguments.num_gpus > (found := torch.cuda.device_count()):
-        raise InputError(f"--num-gpus is {arguments.num_gpus}, but PyTorch finds {found} GPUs")
-    machines = arguments.num_machines, arguments.machine_rank, arguments.dist_url
-    launch(_run_process, arguments.num_gpus, *machines, args=(arguments,))
-
-
-def _run_process(arguments: argparse.Namespace) -> None:
     from ..engine import load_config, train_or_evaluate
 
     cfg = load_config(arguments.config_file, arguments.opts)
-    train_or_evaluate(cfg, arguments.data, eval_only=arguments.eval_only, resume=arguments.resume)
+    processes = arguments.num_gpus * arguments.num_machines
+    if processes > 1:
+        if arguments.num_gpus > (found := torch.cuda.device_count()):
+            raise InputError(f"--num-gpus is {arguments.num_gpus}, but PyTorch finds {found} GPUs")
+        if arguments.num_machines > 1 and arguments.dist_url == "auto":
+            raise InputError("Several machines need --dist-url")
+        if cfg.SOLVER.IMS_PER_BATCH % processes and not arguments.eval_only:
+            raise InputError(f"Set SOLVER.IMS_PER_BATCH to a multiple of the {processes} GPUs")
+    job = partial(train_or_evaluate, eval_only=arguments.eval_only, resume=arguments.resume)
+    machines = arguments.num_machines, arguments.machine_rank, arguments.dist_url
+    launch(job, arguments.num_gpus, *machines, args=(cfg, arguments.data))

@@ -85,8 +85,9 @@ def _register(
         dataset = load()
         if split not in dataset.splits:
             raise InputError(f"{dataset.description.root} has no `{split}` split")
+        ids = {name: i for i, name in enumerate(classes) if name not in dataset.description.ignore}
         usable = [image for image in dataset.splits[split] if image.usable]
-        return [_record(image, classes, latitude) for image in usable]
+        return [_record(image, ids, latitude) for image in usable]
 
     for catalog in (DatasetCatalog, MetadataCatalog):
         catalog.pop(name, None)
@@ -94,7 +95,7 @@ def _register(
     MetadataCatalog.get(name).set(thing_classes=list(classes), latitude=latitude)
 
 
-def _record(image: LabelledImage, classes: Sequence[str], latitude: tuple[float, float]) -> Record:
+def _record(image: LabelledImage, ids: dict[str, int], latitude: tuple[float, float]) -> Record:
     assert image.size is not None
     camera = Equirectangular(*image.size, latitude)
     labels = [label for label in image.labels if box_fault(label, image.size) is None]
@@ -104,11 +105,11 @@ def _record(image: LabelledImage, classes: Sequence[str], latitude: tuple[float,
         "width": camera.width,
         "height": camera.height,
         "annotations": [
-            _annotation(label, camera) | {"category_id": classes.index(label.name)}
+            _annotation(label, camera) | {"category_id": ids[label.name]}
             for label in labels
-            if label.name in classes
+            if label.name in ids
         ],
-        "ignored": [_annotation(label, camera) for label in labels if label.name not in classes],
+        "ignored": [_annotation(label, camera) for label in labels if label.name not in ids],
     }
 
 

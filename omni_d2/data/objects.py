@@ -10,7 +10,7 @@ from torch import Tensor
 from .. import geometry
 from ..geometry import Equirectangular
 from ..geometry.rotations import rotate
-from ..geometry.wrapped_boxes import rectangle_area
+from ..geometry.wrapped_boxes import edge_tolerance, rectangle_area
 
 ANY_CLASS = -1
 
@@ -37,6 +37,7 @@ class Objects:
         corners = [BoxMode.convert(e["bbox"], e["bbox_mode"], BoxMode.XYXY_ABS) for e in entries]
         boxes = torch.tensor(corners, dtype=torch.float64).view(-1, 4)
         boxes[:, 1::2].clamp_(0, camera.height)
+        boxes[(boxes[:, 0] < 0) & (boxes[:, 0] >= -edge_tolerance(camera.width)), 0] = 0
         boxes = geometry.wrap_boxes(boxes, camera.width)
 
         def column(key: str, default: float, dtype: torch.dtype) -> Tensor:
@@ -83,10 +84,10 @@ class Objects:
         """With halves at the two side edges made one object."""
         if self.spherical is not None:
             return self
-        boxes, kept = geometry.join_at_seam(
+        boxes, halves = geometry.join_at_seam(
             self.boxes, 2 * self.classes + self.crowd, self.camera.width
         )
-        return replace(self[kept], boxes=boxes)
+        return replace(self[halves[:, 0]], boxes=boxes, ignored=self.ignored[halves].all(dim=1))
 
     def cut(self) -> Self:
         """With objects on the seam cut in two."""

@@ -79,6 +79,13 @@ def load_exactly(model: nn.Module, checkpoint: dict[str, Any], source: Path | st
             f"{source} does not fit this model: {len(lacking)} tensors are missing or of another "
             f"shape, such as {lacking[0]}. Use the config and classes that it was trained with."
         )
+    # A stock checkpoint may hold more heads than are used, but not more of the backbone.
+    needed = "" if "format_version" in checkpoint else "backbone."
+    if surplus := [k for k in checkpoint["model"] if k.startswith(needed) and k not in weights]:
+        raise InputError(
+            f"{source} does not fit this model, which has no place for {len(surplus)} of its "
+            f"tensors, such as {surplus[0]}. Use the config that it was trained with."
+        )
     model.load_state_dict(weights, strict=False)
 
 

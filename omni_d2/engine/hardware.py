@@ -1,5 +1,7 @@
 """Chooses the device and the number type."""
 
+import re
+
 import torch
 from detectron2.config import CfgNode
 
@@ -9,6 +11,8 @@ from ..errors import InputError
 def pick_device(requested: str) -> str:
     if requested == "auto":
         return "cuda" if torch.cuda.is_available() else "cpu"
+    if not re.fullmatch(r"cpu|cuda(:\d+)?", requested):
+        raise InputError(f"MODEL.DEVICE is {requested}, but should be auto, cpu or cuda")
     if requested.startswith("cuda") and not torch.cuda.is_available():
         raise InputError(f"MODEL.DEVICE is {requested}, but PyTorch finds no GPU. Use cpu or auto.")
     return requested

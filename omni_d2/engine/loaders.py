@@ -43,8 +43,6 @@ def train_loader(cfg: CfgNode, start_iteration: int = 0) -> Iterable[list[dict[s
     if cfg.DATALOADER.FILTER_EMPTY_ANNOTATIONS:
         records = [record for record in records if record["annotations"]]
     batch = cfg.SOLVER.IMS_PER_BATCH
-    if batch % comm.get_world_size():
-        raise InputError(f"SOLVER.IMS_PER_BATCH {batch} does not divide among the processes")
     seed = cfg.SEED if cfg.SEED >= 0 else comm.shared_random_seed()
     return build_detection_train_loader(
         records,

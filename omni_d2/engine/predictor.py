@@ -11,6 +11,7 @@ from ..data import PanoramaMapper, read_image
 from ..errors import InputError
 from ..modeling import build_model
 from .checkpoints import load_exactly
+from .config_checks import check_against_training
 from .hardware import autocast
 from .progress import quieten_libraries
 from .settings import load_config, restore_config
@@ -34,11 +35,13 @@ class Predictor:
         quieten_libraries()
         stored = read_checkpoint(checkpoint)
         if config is not None:
-            cfg = load_config(config, options)
+            band = stored.get("camera", {}).get("latitude")
+            cfg = load_config(config, [*(["INPUT.LATITUDE", str(band)] if band else []), *options])
         elif "config" in stored:
             cfg = restore_config(stored["config"], options)
         else:
             raise InputError(f"{checkpoint} holds no config. Give the one it was trained with.")
+        check_against_training(cfg, stored)
         cfg.MODEL.WEIGHTS = str(checkpoint)
         numbered = [str(index) for index in range(cfg.MODEL.ROI_HEADS.NUM_CLASSES)]
         self.classes: list[str] = stored.get("classes", numbered)

@@ -1,5 +1,6 @@
 """What the terminal shows during a run."""
 
+import logging
 import sys
 import warnings
 from collections.abc import Iterable
@@ -10,10 +11,14 @@ from detectron2.utils import comm
 from detectron2.utils.file_io import PathManager
 from tqdm import tqdm
 
+_SILENT = logging.NullHandler()
+
 
 def quieten_libraries() -> None:
     PathManager.set_logging(False)  # iopath's telemetry, which prints a traceback in some builds
     warnings.filterwarnings("ignore", "torch.meshgrid")  # from detectron2's anchors
+    # Without a handler, its loop would print the traceback of an error that it also raises.
+    logging.getLogger("detectron2.engine.train_loop").addHandler(_SILENT)
 
 
 def progress_bar(items: Iterable | None, title: str, **options: Any) -> tqdm:

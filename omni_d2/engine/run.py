@@ -11,15 +11,19 @@ from detectron2.utils import comm
 from detectron2.utils.env import seed_all_rng
 from detectron2.utils.logger import setup_logger
 
-from ..data import register_dataset
+from ..data import register_dataset, register_whu
 from ..errors import InputError
 from ..labels.description import FULL_SPHERE
 from ..modeling import build_model
 from . import checkpoints
+from .config_checks import check_against_training
 from .hardware import pick_precision
 from .scoring import Results, evaluate, write_results
 from .trainer import Trainer
 from .weights import read_checkpoint
+
+_SHAPE_TRAINING = ("MODEL.", "INPUT.", "SOLVER.")
+_SHAPE_SCORES = ("MODEL.", "INPUT.WIDTH", "INPUT.HEIGHT", "INPUT.LATITUDE")
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +40,7 @@ def train_or_evaluate(
     cfg.defrost()
     folder.mkdir(parents=True, exist_ok=True)
     setup_logger(str(folder / "log.txt"), comm.get_rank(), name="omni_d2", abbrev_name="omni_d2")
+    register_whu()  # a process that was just spawned has its config, but not yet the catalog
     seed_all_rng(None if cfg.SEED < 0 else cfg.SEED + comm.get_rank())
 
     last = checkpoints.last_checkpoint(folder)
@@ -50,10 +55,11 @@ def train_or_evaluate(
         _use_data(cfg, data, trained_classes, eval_only)
     classes = _adopt_metadata(cfg, trained_classes, eval_only)
     cfg.freeze()
+    if eval_only or resume:
+        check_against_training(cfg, checkpoint, _SHAPE_TRAINING if resume else _SHAPE_SCORES)
 
     model = build_model(cfg)
-    precision = pick_precision(cfg)
-    logger.info(f"On {cfg.MODEL.DEVICE} in {precision}, with the classes {', '.join(classes)}.")
+    _announce(cfg, classes, checkpoint)
     if eval_only:
         checkpoints.load_exactly(model, checkpoint, cfg.MODEL.WEIGHTS)
     else:
@@ -62,6 +68,16 @@ def train_or_evaluate(
     if comm.is_main_process():
         write_results(results, folder)
     return results
+
+
+def _announce(cfg: CfgNode, classes: list[str], checkpoint: dict[str, Any]) -> None:
+    logger.info(f"On {cfg.MODEL.DEVICE} in {pick_precision(cfg)}. Classes: {', '.join(classes)}.")
+    if checkpoint:
+        logger.info(f"Weights: {cfg.MODEL.WEIGHTS}")
+    if checkpoint and "classes" not in checkpoint:
+        logger.warning("The weights name no classes. `classes` in a description sets their order.")
+    if not cfg.DATASETS.TEST:
+        logger.warning("There is no test or val split, so there will be no scores.")
 
 
 def _train(
@@ -114,6 +130,11 @@ def _adopt_metadata(cfg: CfgNode, trained_classes: Sequence[str], eval_only: boo
             raise InputError(f"{each.name} has the classes {each.thing_classes}, not {classes}")
     if not classes:
         raise InputError(f"{first.name} has no labelled objects. `omni-d2 check` shows why.")
+    if tuple(cfg.INPUT.LATITUDE) not in (FULL_SPHERE, latitude):
+        raise InputError(
+            f"INPUT.LATITUDE is {cfg.INPUT.LATITUDE}, but {first.name} covers {list(latitude)}. "
+            "Give the band under `camera` in the data set's description."
+        )
     cfg.MODEL.ROI_HEADS.NUM_CLASSES = len(classes)
     cfg.INPUT.LATITUDE = list(latitude)
     return classes

@@ -14,6 +14,7 @@ from detectron2.utils import comm
 from detectron2.utils.events import JSONWriter, TensorboardXWriter
 from torch import nn
 
+from ..errors import InputError
 from .checkpoints import load_exactly, save_checkpoint
 from .hardware import autocast
 from .loaders import train_loader
@@ -47,11 +48,15 @@ class Trainer(SimpleTrainer):
         super().__init__(
             create_ddp_model(model, broadcast_buffers=False, **devices), loader, optimizer
         )
-        self._batches = iter(loader)
 
     def _resume(self, checkpoint: dict[str, Any], optimizer: torch.optim.Optimizer) -> None:
         load_exactly(self.bare_model, checkpoint, f"The last checkpoint in {self.folder}")
         self.first_iteration = checkpoint["iteration"] + 1
+        if self.first_iteration > self.cfg.SOLVER.MAX_ITER:
+            raise InputError(
+                f"The run in {self.folder} has done {self.first_iteration} steps, and "
+                f"SOLVER.MAX_ITER is {self.cfg.SOLVER.MAX_ITER}. Repeat that run's overrides."
+            )
         # Momentum comes from the checkpoint, and rates from the config as it is now.
         state = checkpoint["optimizer"]["state"]
         optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
@@ -80,7 +85,7 @@ class Trainer(SimpleTrainer):
 
     def run_step(self) -> None:
         started = time.perf_counter()
-        batch = next(self._batches)
+        batch = next(self._data_loader_iter)
         data_time = time.perf_counter() - started
         with autocast(self.cfg):
             losses = self.model(batch)

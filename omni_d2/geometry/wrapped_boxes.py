@@ -7,8 +7,6 @@ x2 > W means that the box crosses the seam. With W = 100, (90, 0, 120, 10) cover
 import torch
 from torch import Tensor
 
-# A label this near an edge touches it, as a share of the width. People draw a little short.
-_EDGE_TOLERANCE = 0.005
 # Two halves are one object if their rows overlap by this share of the shorter one.
 _JOIN_OVERLAP = 0.5
 # A piece cut off at the seam is dropped below this share of its box: nobody would label it.
@@ -56,13 +54,18 @@ def intersection_over_union(shared: Tensor, area_a: Tensor, area_b: Tensor) -> T
     return (shared / (area_a + area_b - shared).clamp(min=1e-18)).clamp(max=1)
 
 
+def edge_tolerance(width: float) -> float:
+    """A label within this many pixels of a side edge ends there: people draw a little off."""
+    return max(1.0, 0.005 * width)
+
+
 def join_at_seam(boxes: Tensor, groups: Tensor, width: float) -> tuple[Tensor, Tensor]:
     """Join halves at the two side edges that share a group and most of their rows.
 
-    Returns the wrapped boxes, and the index that each came from (the right-hand half, if joined).
+    Returns the wrapped boxes, and [K, 2] indices of their halves. A whole box is both its halves.
     """
     x1, y1, x2, y2 = boxes.unbind(-1)
-    tolerance = max(1.0, _EDGE_TOLERANCE * width)
+    tolerance = edge_tolerance(width)
     at_left, at_right = x1 <= tolerance, (x2 - width).abs() <= tolerance
     right, left = (at_right & ~at_left).nonzero(), (at_left & ~at_right).nonzero().T
     shared = y2[right].minimum(y2[left]) - y1[right].maximum(y1[left])
@@ -71,13 +74,14 @@ def join_at_seam(boxes: Tensor, groups: Tensor, width: float) -> tuple[Tensor, T
     fit = intersection_over_union(shared, (y2 - y1)[right], (y2 - y1)[left])
     fit = fit * (possible & (shared >= _JOIN_OVERLAP * shorter))
     joined, kept = boxes.clone(), torch.ones_like(at_left)
+    halves = torch.arange(len(boxes), device=boxes.device)[:, None].repeat(1, 2)
     while fit.numel() and fit.max() > 0:
         row, column = divmod(int(fit.argmax()), fit.shape[1])
         i, j = right[row, 0], left[0, column]
         joined[i] = torch.stack([x1[i], y1[i].minimum(y1[j]), x2[j] + width, y2[i].maximum(y2[j])])
-        kept[j] = False
+        kept[j], halves[i, 1] = False, j
         fit[row], fit[:, column] = 0, 0
-    return joined[kept], kept.nonzero()[:, 0]
+    return joined[kept], halves[kept]
 
 
 def cut_at_seam(boxes: Tensor, width: float) -> tuple[Tensor, Tensor]:

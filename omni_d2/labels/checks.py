@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 from itertools import combinations
+from pathlib import Path
 
 from .images import image_size
 from .records import Label, LabelledImage, Problem
+
+_SLACK = 1.1  # a box that passes the image by less is clipped
 
 
 def check_image(image: LabelledImage) -> Iterator[Problem]:
@@ -43,6 +46,8 @@ def box_fault(label: Label, size: tuple[int, int] | None) -> str | None:
             return "has no height"
         if size and (x1 >= size[0] or y1 >= size[1] or x2 <= 0 or y2 <= 0):
             return f"lies outside the {_sides(size)} image"
+        if size and (x2 - x1 > _SLACK * size[0] or max(y2, size[1] - y1) > _SLACK * size[1]):
+            return f"is too large for the {_sides(size)} image"
     return None
 
 
@@ -54,7 +59,10 @@ def check_boxes(image: LabelledImage) -> Iterator[Problem]:
             yield Problem("bad box", str(image.source), message)
 
 
-def check_splits(splits: dict[str, list[LabelledImage]]) -> Iterator[Problem]:
+def check_splits(splits: dict[str, list[LabelledImage]], root: Path) -> Iterator[Problem]:
+    for name, images in splits.items():
+        if not images:
+            yield Problem("empty split", str(root), f"the split `{name}` has no images")
     paths = {name: {image.path for image in images} for name, images in splits.items()}
     for first, second in combinations(paths, 2):
         if "trainval" in (first, second) and {first, second} & {"train", "val"}:

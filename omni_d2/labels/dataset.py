@@ -1,6 +1,5 @@
 """A data set, read whole: its splits, classes and problems."""
 
-import zlib
 from collections import Counter
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -8,10 +7,10 @@ from pathlib import Path
 
 from .checks import check_boxes, check_image, check_splits
 from .description import Description, SplitDescription, read_description
+from .images import image_name
 from .records import LabelledImage, Problem
 from .sources import Sources, read_names
-
-_HELD_OUT_EVERY = 5
+from .splits import hold_out, labelled, with_standard_names
 
 
 @dataclass
@@ -33,7 +32,8 @@ class Dataset:
 
     @property
     def test_split(self) -> str | None:
-        return next((name for name in ("test", "val") if name in self.splits), None)
+        present = [name for name in ("test", "val") if name in self.splits]
+        return max(present, key=lambda name: labelled(self.splits, name), default=None)
 
 
 def load_dataset(source: Path | str | Description) -> Dataset:
@@ -41,17 +41,17 @@ def load_dataset(source: Path | str | Description) -> Dataset:
     description = source if isinstance(source, Description) else read_description(Path(source))
     sources = Sources(description.root)
     described = description.splits or sources.find_splits()
-    splits = {name: _select(split, sources) for name, split in described.items()}
+    splits = with_standard_names({name: _select(each, sources) for name, each in described.items()})
     split_by_us = len(splits) == 1 and bool(splits.keys() & {"all", "train", "trainval"})
     if split_by_us:
-        splits = _hold_out(*splits.values())
+        splits = hold_out(*splits.values())
 
     read = [image for images in sources.read_so_far.values() for image in images]
     images = list({(image.source, image.path): image for image in read}.values())
     problems = sources.problems
     for image in read:
         problems += [*check_image(image), *check_boxes(image)]
-    problems += check_splits(splits)
+    problems += check_splits(splits, description.root)
 
     found = {label.name: image for image in images for label in image.labels}
     ordered = dict.fromkeys([*sources.declared_classes, *sorted(found)])
@@ -77,15 +77,6 @@ def _select(split: SplitDescription, sources: Sources) -> list[LabelledImage]:
     return [
         image
         for image in images
-        if any(fnmatchcase(image.name, pattern) for pattern in split.include or ["*"])
-        and not any(fnmatchcase(image.name, pattern) for pattern in split.exclude)
+        if any(fnmatchcase(image.name, image_name(pattern)) for pattern in split.include or ["*"])
+        and not any(fnmatchcase(image.name, image_name(pattern)) for pattern in split.exclude)
     ]
-
-
-def _hold_out(images: list[LabelledImage]) -> dict[str, list[LabelledImage]]:
-    """Split by a hash of the name, so that adding images moves none across."""
-    splits: dict[str, list[LabelledImage]] = {"train": [], "val": []}
-    for image in images:
-        held_out = zlib.crc32(image.name.encode(errors="replace")) % _HELD_OUT_EVERY == 0
-        splits["val" if held_out else "train"].append(image)
-    return splits

@@ -11,7 +11,7 @@ from ..errors import InputError
 from .records import clean_name, numbers
 
 FORMAT_VERSION = 1
-FILE_NAME = "dataset.yaml"
+FILE_NAMES = ("dataset.yaml", "dataset.yml")
 FULL_SPHERE = (-90.0, 90.0)
 _ROOT_VARIABLE = "$DETECTRON2_DATASETS"
 
@@ -45,9 +45,8 @@ def read_description(path: Path) -> Description:
     if not path.exists():
         raise InputError(f"There is no data set at {path}")
     if path.is_dir():
-        return (
-            read_description(path / FILE_NAME) if (path / FILE_NAME).exists() else Description(path)
-        )
+        files = [file for name in FILE_NAMES if (file := path / name).exists()]
+        return read_description(files[0]) if files else Description(path)
     if path.suffix.lower() == ".json":
         root = path.parent.parent if path.parent.name.lower() == "annotations" else path.parent
         return Description(root, splits={"all": SplitDescription(labels=path)})

@@ -1,7 +1,6 @@
 """Finds a folder's label files, images and splits, and reads the files in their formats."""
 
 import json
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,24 +12,17 @@ from .description import SplitDescription
 from .images import IMAGE_SUFFIXES, files_in, image_name, images_by_name
 from .indoor360 import is_indoor360, read_indoor360
 from .records import LabelledImage, Problem
+from .splits import by_split, is_split_word, split_of
 from .voc import read_voc
 
 _LABEL_SUFFIXES = (".xml", ".json")
 _MALFORMED = (OSError, ValueError, TypeError, AttributeError, LookupError, RecursionError)
-_SPLIT_WORDS = {"trainval": "trainval", "train": "train", "training": "train"}
-_SPLIT_WORDS |= {"val": "val", "valid": "val", "validation": "val"}
-_SPLIT_WORDS |= {"test": "test", "testing": "test"}
 
 
 def _folders(root: Path, *names: str) -> list[Path]:
     """The subfolders with those names, in that order and in any letter case."""
     children = sorted(root.iterdir()) if root.is_dir() else []
     return [p for name in names for p in children if p.name.lower() == name.lower() and p.is_dir()]
-
-
-def _split_of(name: str) -> str | None:
-    words = re.findall("[a-z]+", name.lower())
-    return next((_SPLIT_WORDS[word] for word in reversed(words) if word in _SPLIT_WORDS), None)
 
 
 def _label_folder(root: Path) -> Path | None:
@@ -78,22 +70,20 @@ class Sources:
     def find_splits(self) -> dict[str, SplitDescription]:
         """From COCO files, split folders or VOC's lists. Failing those, the one split `all`."""
         subfolders = sorted(path for path in self.root.iterdir() if path.is_dir())
-        split_folders = {name: path for path in subfolders if (name := _split_of(path.name))}
-        splits = {}
-        for name, folder in split_folders.items():
-            if labels := self._labels_in(folder):
-                splits[name] = SplitDescription(labels)
-        if splits:
-            return splits
-        if by_name := self._coco_splits(self.root):
-            return by_name
-        parents = [*_folders(self.root, "ImageSets"), self.root]
-        for folder in [*(main for p in parents for main in _folders(p, "Main")), *parents]:
-            # VOC's per-class lists, such as car_train.txt, lose to the shorter train.txt.
-            lists = sorted(files_in(folder, (".txt",)), key=lambda path: -len(path.name))
-            if by_split := {name: path for path in lists if (name := _split_of(path.stem))}:
-                return {name: SplitDescription(names=by_split[name]) for name in sorted(by_split)}
-        return {"all": SplitDescription()}
+        labelled = [path for path in subfolders if split_of(path.name) and self._labels_in(path)]
+        if folders := by_split(labelled):
+            return {name: SplitDescription(self._labels_in(path)) for name, path in folders.items()}
+        if files := self._coco_files(self.root):
+            return {name: SplitDescription(file) for name, file in files.items()}
+        sets = _folders(self.root, "ImageSets")
+        for folder in [*(main for p in [*sets, self.root] for main in _folders(p, "Main")), *sets]:
+            if lists := by_split(p for p in files_in(folder, (".txt",)) if split_of(p.stem)):
+                break
+        else:  # beside the data, a text file may as well hold notes
+            lists = by_split(p for p in files_in(self.root, (".txt",)) if is_split_word(p.stem))
+        return {name: SplitDescription(names=path) for name, path in lists.items()} or {
+            "all": SplitDescription()
+        }
 
     def read(self, split: SplitDescription) -> list[LabelledImage]:
         """Every image of the split's label files, before its list and patterns select."""
@@ -115,39 +105,32 @@ class Sources:
                 self._documents[file] = json.loads(file.read_bytes())
         return self._documents[file]
 
-    def _coco_splits(self, root: Path) -> dict[str, SplitDescription]:
+    def _coco_files(self, root: Path) -> dict[str, Path]:
         folder = _label_folder(root)
         files = files_in(folder, (".json",)) if folder and not files_in(folder, (".xml",)) else []
         files = [file for file in files if file.stem.startswith("instances")] or files
         if len(files) > 20:  # one file per image
             return {}
-        splits: dict[str, SplitDescription] = {}
-        for file in filter(lambda file: is_coco(self._json(file)), files):
-            name = _split_of(file.stem) or "all"
-            if other := splits.get(name):
-                raise InputError(
-                    f"Both {other.labels} and {file} could be the `{name}` split. "
-                    "Name each split's `labels` in a description file."
-                )
-            splits[name] = SplitDescription(file)
+        splits = by_split(file for file in files if is_coco(self._json(file)))
         if "all" in splits and "train" in splits:
-            del splits["all"]
+            message = "its name gives no split; name it in a description file"
+            self.problems.append(Problem("unused labels", str(splits.pop("all")), message))
         return splits
 
     def _labels_in(self, root: Path) -> Path | None:
-        coco = list(self._coco_splits(root).values())
+        coco = list(self._coco_files(root).values())
         if len(coco) > 1:
             raise InputError(f"{root} has several COCO files: name each split's `labels`.")
-        return coco[0].labels if coco else _label_folder(root)
+        return coco[0] if coco else _label_folder(root)
 
     def _image_folders(self, labels: Path) -> list[Path]:
         """Where the images of those labels may be, the likeliest first."""
         home = labels if labels.is_dir() else labels.parent
         parents = dict.fromkeys([home, home.parent if home != self.root else home, self.root])
         bases = [f for p in parents for f in [*_folders(p, "JPEGImages", "images", "data"), p]]
-        split = _split_of(labels.stem)
+        split = split_of(labels.stem)
         subfolders = (path for base in bases for path in sorted(base.iterdir()) if path.is_dir())
-        return [path for path in subfolders if split and _split_of(path.name) == split] + bases
+        return [path for path in subfolders if split and split_of(path.name) == split] + bases
 
     def _read_coco(self, file: Path, folders: list[Path]) -> list[LabelledImage]:
         document = self._json(file)

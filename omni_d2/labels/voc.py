@@ -16,6 +16,8 @@ def read_voc(source: Path, images: dict[str, Path], folder: Path) -> LabelledIma
         raise ValueError(f"expected a VOC <annotation>, found <{root.tag}>")
     name = image_name(source.name)
     stated = image_name((root.findtext("filename") or "").strip() or name)
+    if source.with_stem(stated or name).exists():  # that image has labels of its own
+        stated = name
     path = images.get(name) or images.get(stated) or folder / f"{name}.jpg"
     sides = [(root.findtext(f"size/{side}") or "").strip() or 0 for side in ("width", "height")]
     width, height = map(int, numbers(sides, 2, "<size>"))

@@ -3,11 +3,13 @@
 import torch
 from detectron2 import modeling
 from detectron2.config import CfgNode
+from detectron2.modeling.poolers import ROIPooler
 from detectron2.modeling.proposal_generator import StandardRPNHead
 from detectron2.modeling.roi_heads import FastRCNNOutputLayers
 from torch import nn
 from torch.utils._pytree import tree_map
 
+from ..data import network_camera
 from ..errors import InputError
 from .rcnn import PanoramaRCNN
 from .roi_heads import PanoramaSampling
@@ -24,10 +26,23 @@ _SEAM_FREE = {
 
 def build_model(cfg: CfgNode) -> nn.Module:
     """As detectron2's, but a stock Faster R-CNN loses its seam unless MODEL.BOX_TYPE is planar."""
-    model = modeling.build_model(cfg if cfg.MODEL.BOX_TYPE == "planar" else _without_seam(cfg))
+    try:
+        model = modeling.build_model(cfg if cfg.MODEL.BOX_TYPE == "planar" else _without_seam(cfg))
+    except InputError:
+        raise
+    except KeyError as error:
+        hint = "RPN.IN_FEATURES and ROI_HEADS.IN_FEATURES must name outputs of the backbone"
+        raise InputError(f"The config's model has no {error}. {hint}.") from error
+    except (AssertionError, ValueError) as error:  # how detectron2 refuses a setting
+        raise InputError(f"The config describes no model: {error}") from error
+    if isinstance(model, PanoramaRCNN):
+        camera = network_camera(cfg)
+        model.check_padding((camera.height, camera.width), (camera.height, camera.width))
     for module in model.modules():
         if isinstance(module, StandardRPNHead | FastRCNNOutputLayers):
             module.register_forward_hook(_to_float32)
+        elif isinstance(module, ROIPooler):
+            module.register_forward_pre_hook(_pool_in_float32)
     return model.to(memory_format=torch.channels_last)
 
 
@@ -59,3 +74,9 @@ def _require(part: type, seam_free: type) -> None:
 def _to_float32(module: nn.Module, inputs: tuple, outputs: tuple) -> tuple:
     """Scores near 1 would tie in bfloat16, and boxes would be decoded to the nearest few pixels."""
     return tree_map(torch.Tensor.float, outputs)
+
+
+def _pool_in_float32(module: nn.Module, inputs: tuple) -> tuple:
+    """detectron2 would round the boxes to the features' type."""
+    features, boxes = inputs
+    return [maps.float() for maps in features], boxes

@@ -1,5 +1,6 @@
 """detectron2's two-stage detector, on a panorama."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -46,22 +47,22 @@ class PanoramaRCNN(GeneralizedRCNN):
     def preprocess_image(self, batched_inputs: Inputs) -> Panoramas:
         images = super().preprocess_image(batched_inputs)
         for size in images.image_sizes:
-            self._check_padding(size, images.tensor.shape[2:])
+            self.check_padding(size, images.tensor.shape[2:])
         cameras = [
             Equirectangular(width, height, each.get("latitude", self.spaces.latitude))
             for (height, width), each in zip(images.image_sizes, batched_inputs, strict=True)
         ]
         return Panoramas(images.tensor, cameras)
 
-    def _check_padding(self, size: tuple[int, int], padded: torch.Size) -> None:
+    def check_padding(self, size: tuple[int, int], padded: Sequence[int]) -> None:
         """Padding at the side is a seam. Below, it would move the latitudes of spherical boxes."""
         (height, width), stride = size, self.coarsest_stride
         at_side = width != padded[1] or width % stride
         below = self.spaces.type is SphericalSpace and (height != padded[0] or height % stride)
         if (at_side or below) and not self.spaces.type.has_seam:
             raise InputError(
-                f"A {width}x{height} input would be padded, which leaves a seam. Use "
-                f"PanoramaMapper, with multiples of {stride} as INPUT.WIDTH and INPUT.HEIGHT."
+                f"A {width}x{height} input would be padded, which leaves a seam. Set INPUT.WIDTH "
+                f"and INPUT.HEIGHT to multiples of {stride}, for PanoramaMapper to resize to."
             )
 
     def inference(

@@ -73,3 +73,11 @@ def test_difficult_and_crowd_objects_are_no_targets(record):
     ]
     sample = PanoramaMapper(True, camera=CAMERA)(record)
     assert (len(sample["instances"]), len(sample["ignored"])) == (0, 2)
+
+
+@pytest.mark.parametrize("difficult", [0, 1])
+def test_halves_drawn_past_the_edge_or_as_difficult_slivers_make_one_target(difficult, record):
+    record["annotations"] = [annotation(480, 200, 512.6, 300), annotation(-0.4, 200, 20, 300)]
+    record["annotations"][difficult]["difficult"] = 1
+    sample = PanoramaMapper(True, camera=CAMERA, rotation="none", flip=False)(record)
+    assert sample["instances"].gt_boxes.tensor.tolist() == [[240, 50, 266, 75]]

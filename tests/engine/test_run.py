@@ -1,4 +1,5 @@
 import json
+import math
 import shutil
 
 import pytest
@@ -102,3 +103,44 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(OSError, match="disk full"):
         fail(path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["MODEL.GSCNN.BANDWIDTHS", "[14, 8, 6]"], "was trained with"),
+        (["MODEL.ROI_BOX_HEAD.NUM_FC", "1"], "no place for"),
+    ],
+)
+def test_another_model_than_the_trained_one_is_not_scored(options, message, trained, run):
+    with pytest.raises(InputError, match=message):
+        run(*options, "MODEL.WEIGHTS", trained / "model_final.pth", eval_only=True)
+
+
+def test_resuming_past_the_schedule_is_refused(trained, run, tmp_path):
+    shutil.copytree(trained, tmp_path / "run")
+    with pytest.raises(InputError, match="has done 4 steps"):
+        run("SOLVER.MAX_ITER", 2, resume=True)
+
+
+def test_an_ignored_class_is_not_scored_though_the_model_knows_it(trained, scenes, run, tmp_path):
+    (data := tmp_path / "no_cars.yaml").write_text(f"root: {scenes}\nignore: [car]")
+    scores = run("MODEL.WEIGHTS", trained / "model_final.pth", data=data, eval_only=True)["bbox"]
+    assert math.isnan(scores["AP-car"])
+    assert not math.isnan(scores["AP-light"])
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [
+        ("INPUT.WIDTH", "1000", "multiples of 16"),
+        ("INPUT.LATITUDE", "[-30, 30]", "description"),
+        ("MODEL.GSCNN.CHANNELS", "[64]", "as many channels as bandwidths"),
+        ("MODEL.ROI_BOX_HEAD.POOLER_RESOLUTION", "14", "POOLER_RESOLUTION 7"),
+        ("MODEL.BACKBONE.NAME", "build_timm_backbone", "no 'p3'"),
+        ("MODEL.TIMM.NAME", "resnet19", "no backbone"),
+    ],
+)
+def test_a_model_that_cannot_work_is_refused_before_training(key, value, message, run):
+    with pytest.raises(InputError, match=message):
+        run(key, value)

@@ -91,6 +91,32 @@ def test_a_description_gives_splits_classes_and_camera(load):
     assert (dataset.classes, dataset.description.latitude) == (["no", "car"], (-30, 40))
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"Main/trainval.txt": "a\nb é", "Main/val.txt": "b é"},
+        {"Main/train.txt": "a", "Main/car_train.txt": "a 1\nb é -1", "Main/test.txt": "b é"},
+        {"train.txt": "a", "eval.txt": "b é", "training_notes.txt": "Went well."},
+        {"dataset.yml": "splits: {Train: {exclude: b*.png}, valid: {include: b*.png}}"},
+        {
+            "Main/train.txt": "a",
+            "Main/val.txt": "b é",
+            "Main/test.txt": "c",
+            "Annotations/c.xml": voc(),
+        },
+    ],
+)
+def test_training_and_scoring_get_the_right_images(files, load):
+    dataset = load(VOC | files)
+    chosen = [names(dataset)[split] for split in (dataset.train_split, dataset.test_split)]
+    assert chosen == [["a"], ["b é"]]
+
+
+def test_a_coco_file_of_no_split_is_reported(load):
+    dataset = load({"train.json": coco("a.jpg"), "more.json": coco("b.jpg"), "a.jpg": None})
+    assert "unused labels" in [problem.kind for problem in dataset.problems]
+
+
 def test_without_splits_a_fifth_is_held_out_for_good(load):
     few = names(load({f"{number}.xml": CAR for number in range(100)}))
     more = names(load({f"{number}.xml": CAR for number in range(200)}))
@@ -104,19 +130,26 @@ def test_without_splits_a_fifth_is_held_out_for_good(load):
     [
         ({"Annotations/c.xml": CAR}, "missing image"),
         ({"JPEGImages/a.JPG": "text"}, "unreadable image"),
-        ({"Annotations/a.xml": CAR[:60]}, "unreadable labels"),
-        ({"Annotations/a.xml": voc(("car", 1, "x", 5, 5))}, "unreadable labels"),
-        ({"Annotations/a.xml": '<!DOCTYPE a [<!ENTITY e "e">]>' + CAR}, "unreadable labels"),
+        ({"Annotations/c.xml": CAR[:60]}, "unreadable labels"),
+        ({"Annotations/c.xml": voc(("car", 1, "x", 5, 5))}, "unreadable labels"),
+        ({"Annotations/c.xml": '<!DOCTYPE a [<!ENTITY e "e">]>' + CAR}, "unreadable labels"),
         ({"Annotations/a.xml": voc(size=(200, 100))}, "wrong image size"),
         ({"Annotations/a.xml": voc(("car", 90, 1, 20, 9))}, "bad box"),
         ({"Annotations/a.xml": voc(("car", 1, 60, 20, 70))}, "bad box"),
         ({"Main/train.txt": "a", "Main/test.txt": "a"}, "overlapping splits"),
-        ({"Main/train.txt": "a", "Main/test.txt": "z"}, "missing labels"),
+        ({"Main/train.txt": "a", "Main/test.txt": "z\nb é"}, "missing labels"),
+        ({"Main/train.txt": "a", "Main/test.txt": ""}, "empty split"),
+        ({"Annotations/a.xml": voc(("car", 10, 10, 450, 350))}, "bad box"),
+        (
+            {"Annotations/c.xml": CAR.replace("<own", "<filename>a.JPG</filename><own")},
+            "missing image",
+        ),
         ({"dataset.yaml": "classes: [Car]"}, "unknown class"),
     ],
 )
 def test_problems_are_listed(files, kind, load):
-    assert [problem.kind for problem in load(VOC | files).problems] == [kind]
+    lists = {"Main/train.txt": "a", "Main/test.txt": "b é"}
+    assert [problem.kind for problem in load(VOC | lists | files).problems] == [kind]
 
 
 @pytest.mark.parametrize(
@@ -126,6 +159,8 @@ def test_problems_are_listed(files, kind, load):
         ({"a.json": coco("a.jpg", category_id=3)}, "category_id 3"),
         ({"a.json": coco("a.jpg", bbox=[1, 2])}, "bbox of annotation 1"),
         ({"a.json": "{"}, "a.json: it is not valid JSON"),
+        ({"train_day/a.xml": CAR, "train_night/b.xml": CAR}, "could be the `train` split"),
+        (VOC | {"Main/train_1.txt": "a", "Main/train_2.txt": "b"}, "could be the `train` split"),
         ({"dataset.yaml": ""}, "it is empty"),
         ({"dataset.yaml": "clases: [car]"}, "no key `clases`"),
         ({"dataset.yaml": "version: 2"}, "format version 1, not 2"),

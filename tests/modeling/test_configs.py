@@ -23,7 +23,7 @@ def test_every_shipped_config_learns_and_predicts(config, scenes, small):
         sum(model(batch).values()).backward()
     for name, parameter in model.named_parameters():
         assert not parameter.requires_grad or parameter.grad.isfinite().all(), name
-    with torch.no_grad(), torch.autocast("cpu", torch.bfloat16, config.stem != "vgg16_whu"):
+    with torch.no_grad(), torch.autocast("cpu", torch.bfloat16):
         found = model.eval()([PanoramaMapper(cfg, is_train=False)(first)])[0]["instances"]
     assert found.image_size == (128, 256)
     assert len(found) > 0

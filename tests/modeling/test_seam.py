@@ -71,6 +71,15 @@ def test_circular_padding_equals_the_middle_of_a_repeated_image(width):
     torch.testing.assert_close(*gradients)
 
 
+def test_bfloat16_does_not_round_the_boxes_of_a_stock_pooler(small):
+    model = build_model(load_config("configs/baselines/faster_rcnn_r18.yaml", small))
+    features = [torch.randn(1, 2, 64 // stride, 1024 // stride).bfloat16() for stride in (8, 16)]
+    boxes = [Boxes(torch.tensor([[901.0, 3, 931, 41]]))]
+    with torch.autocast("cpu", torch.bfloat16):
+        pooled = model.roi_heads.box_pooler(features, boxes)
+    assert pooled.equal(model.roi_heads.box_pooler([maps.float() for maps in features], boxes))
+
+
 def test_poolers_equal_roi_align_on_a_repeated_image():
     features = [torch.randn(2, 3, 512 // stride, 1024 // stride) for stride in (8, 16)]
     boxes = [

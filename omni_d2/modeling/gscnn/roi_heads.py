@@ -13,7 +13,9 @@ from detectron2.structures import Instances
 from torch import Tensor, nn
 
 from ...data.structures import Panoramas
+from ...errors import InputError
 from ...spherical import GridSphericalNet
+from ...spherical.tables import PATCH_SIZE
 from ..output_layers import PanoramaOutputLayers
 from ..roi_heads import PanoramaROIHeads
 
@@ -81,6 +83,8 @@ class GSCNNROIHeads(PanoramaROIHeads):
 
     @classmethod
     def from_config(cls, cfg: CfgNode, input_shape: dict[str, ShapeSpec]) -> dict[str, Any]:
+        if cfg.MODEL.ROI_BOX_HEAD.POOLER_RESOLUTION != PATCH_SIZE:
+            raise InputError(f"G-SCNN needs MODEL.ROI_BOX_HEAD.POOLER_RESOLUTION {PATCH_SIZE}")
         gscnn = cfg.MODEL.GSCNN
         channels = [input_shape[cfg.MODEL.ROI_HEADS.IN_FEATURES[0]].channels, *gscnn.CHANNELS]
         net = GridSphericalNet(channels, gscnn.BANDWIDTHS, gscnn.S2_KERNEL, gscnn.SO3_KERNEL)
