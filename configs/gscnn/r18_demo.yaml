@@ -1,6 +1,12 @@
 # r18_fast, cut down to a few minutes on generated scenes.
 _BASE_: r18_fast.yaml
 MODEL:
+  # The objects are small, and fit few anchors well.
+  RPN:
+    IOU_THRESHOLDS: [0.3, 0.5]
+    NMS_THRESH: 0.6
+    PRE_NMS_TOPK_TRAIN: 500
+    PRE_NMS_TOPK_TEST: 500
   ROI_HEADS:
     BATCH_SIZE_PER_IMAGE: 64
   GSCNN:

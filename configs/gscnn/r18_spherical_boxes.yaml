@@ -3,9 +3,13 @@ _BASE_: r18_fast.yaml
 MODEL:
   BOX_TYPE: spherical
   ANCHOR_GENERATOR:
-    # Six directions, 30 degrees apart: a thin object overlaps no anchor that lies across it.
-    ASPECT_RATIOS: [[0.4, 2.5]]
-    ANGLES: [[-30, 0, 30]]
+    ANGLES: [[0]]
+  # A rolled object fits no anchor well, so more anchors count as objects, and proposals vary more.
+  RPN:
+    IOU_THRESHOLDS: [0.3, 0.45]
+    NMS_THRESH: 0.55
+    PRE_NMS_TOPK_TRAIN: 500
+    PRE_NMS_TOPK_TEST: 500
 INPUT:
   ROTATION: full
 TEST:

@@ -7,7 +7,7 @@ import torch
 from ..spherical import GridSphericalNet
 from .measure import Work, measure
 
-ROI_COUNTS = (16, 64, 128, 256, 1024)
+ROI_COUNTS = (16, 128, 256, 1024)
 PEER_ROIS = 128
 
 
@@ -27,9 +27,9 @@ def _training_step(dense: bool, rois: int, device: str) -> Work:
     return step
 
 
-def run(device: str, repeats: int) -> Iterator[dict[str, float | str]]:
+def run(device: str) -> Iterator[dict[str, float | str]]:
     for rois in ROI_COUNTS:
-        ours = measure(_training_step, False, rois, device=device, repeats=repeats)
+        ours = measure(_training_step, False, rois, device=device)
         row: dict[str, float | str] = {
             "ROIs": rois,
             "seconds": ours.seconds,
@@ -37,7 +37,7 @@ def run(device: str, repeats: int) -> Iterator[dict[str, float | str]]:
             "peak MB": ours.peak_mb,
         }
         if rois == PEER_ROIS:
-            peer = measure(_training_step, True, rois, device=device, repeats=repeats)
+            peer = measure(_training_step, True, rois, device=device)
             row |= {
                 "e3nn seconds": peer.seconds,
                 "e3nn peak MB": peer.peak_mb,

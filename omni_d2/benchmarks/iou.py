@@ -48,10 +48,10 @@ def _peer_errors(layout: str, device: str) -> Tensor:
     return (sph2pob_iou(a, b) - spherical_iou(a.double(), b.double(), aligned=True)).abs()
 
 
-def run(device: str, repeats: int) -> Iterator[dict[str, float | str]]:
+def run(device: str) -> Iterator[dict[str, float | str]]:
     for layout in ("scattered", "overlapping"):
-        ours = measure(_aligned, False, layout, device=device, repeats=repeats)
-        peer = measure(_aligned, True, layout, device=device, repeats=repeats)
+        ours = measure(_aligned, False, layout, device=device)
+        peer = measure(_aligned, True, layout, device=device)
         yield {
             "boxes": f"{PAIRS:,} pairs, {layout}",
             "seconds": ours.seconds,
@@ -60,6 +60,6 @@ def run(device: str, repeats: int) -> Iterator[dict[str, float | str]]:
             "speed ratio": peer.seconds / ours.seconds,
             "Sph2Pob's largest error": float(_peer_errors(layout, device).max()),
         }
-    matrix = measure(_matrix, device=device, repeats=repeats)
+    matrix = measure(_matrix, device=device)
     size = " x ".join(f"{count:,}" for count in MATRIX)
     yield {"boxes": f"{size} matrix", "seconds": matrix.seconds, "peak MB": matrix.peak_mb}

@@ -12,6 +12,8 @@ from typing import Any
 import torch
 
 Work = Callable[[], Any]
+_REPEATS = 5
+_ENOUGH_SECONDS = 20  # of timed runs, after which slow work is not repeated
 
 
 @dataclass(frozen=True)
@@ -20,12 +22,10 @@ class Measurement:
     peak_mb: float  # above what the process held before the work first ran
 
 
-def measure(
-    prepare: Callable[..., Work], *arguments: Any, device: str, repeats: int
-) -> Measurement:
+def measure(prepare: Callable[..., Work], *arguments: Any, device: str) -> Measurement:
     """Measure the function that `prepare(*arguments, device)` returns."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(_measure_here, prepare, arguments, device, repeats).result()
+        return process.submit(_measure_here, prepare, arguments, device).result()
 
 
 def _peak_mb(device: str, reset: bool = False) -> float:
@@ -39,16 +39,16 @@ def _peak_mb(device: str, reset: bool = False) -> float:
     return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
 
 
-def _measure_here(
-    prepare: Callable[..., Work], arguments: tuple, device: str, repeats: int
-) -> Measurement:
+def _measure_here(prepare: Callable[..., Work], arguments: tuple, device: str) -> Measurement:
     torch.manual_seed(0)
     work = prepare(*arguments, device)
     before, seconds = _peak_mb(device, reset=True), []
-    for _ in range(1 + repeats):
+    for _ in range(1 + _REPEATS):
         start = time.perf_counter()
         work()
         if device != "cpu":
             torch.cuda.synchronize()
         seconds.append(time.perf_counter() - start)
+        if sum(seconds[1:]) > _ENOUGH_SECONDS:
+            break
     return Measurement(statistics.median(seconds[1:]), _peak_mb(device) - before)

@@ -10,7 +10,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     what = "head: the spherical head against e3nn; iou: spherical IoU against Sph2Pob"
     add("name", choices=("head", "iou"), help=what)
     add("--device", default="auto", choices=("auto", "cpu", "cuda"))
-    add("--repeats", type=int, default=3, choices=range(1, 101), metavar="N", help="(%(default)s)")
     add("--json", action="store_true", help="print JSON in place of a table")
 
 
@@ -21,6 +20,6 @@ def run(arguments: argparse.Namespace) -> None:
     from ..engine.hardware import pick_device
 
     benchmark = import_module(f"omni_d2.benchmarks.{arguments.name}")
-    rows = benchmark.run(pick_device(arguments.device), arguments.repeats)
+    rows = benchmark.run(pick_device(arguments.device))
     rows = list(tqdm(rows, "Measuring", unit=" rows", disable=None, leave=False))
     print(json.dumps(rows, indent=2) if arguments.json else tabulate(rows, "keys", floatfmt=".4g"))
