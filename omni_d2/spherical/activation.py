@@ -87,8 +87,7 @@ class _ReLU(Function):
         for chunk in _chunks(spectrum, ctx.bandwidth):
             grid = _chunk_to_grid(spectrum, chunk, ctx.bandwidth, weighted=False)
             upstream = _chunk_to_grid(list(output_gradient), chunk, ctx.bandwidth, weighted=True)
-            passed = torch.ops.aten.threshold_backward(upstream, grid, 0)
-            _grid_to_chunk(passed, gradient, chunk, weighted=False)
+            _grid_to_chunk(upstream.mul_(grid.gt_(0)), gradient, chunk, weighted=False)
         return None, None, *gradient
 
 

@@ -19,8 +19,9 @@ from .transforms import Spectrum, to_compute_dtype
 
 def _row_product(rows: Tensor, matrix: Tensor) -> Tensor:
     """[N, m, a] times the transpose of [b, a]."""
-    if rows.is_cpu and rows.dtype == torch.float32 and len(rows):
-        # A 1x1 convolution reaches oneDNN, which has twice MKL's speed on AMD processors.
+    wide = rows.is_cpu and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    if wide and rows.dtype == torch.float32 and len(rows):
+        # A 1x1 convolution reaches oneDNN, which uses AMD's AVX-512 where MKL does not.
         image = rows.contiguous()[:, :, None].permute(0, 3, 1, 2)
         return F.conv2d(image, matrix[:, :, None, None]).permute(0, 2, 3, 1).squeeze(2)
     return F.linear(rows, matrix)

@@ -42,8 +42,13 @@ def _sparse_product(matrix: tuple[Tensor, Tensor, Tensor], dense: Tensor) -> Ten
     return F.embedding_bag(columns, dense, row_starts, mode="sum", per_sample_weights=values)
 
 
+def _batched(matrix: Tensor, batch: Tensor) -> Tensor:
+    # One flat product would do, but BLAS shares out so thin a matrix badly among threads.
+    return torch.bmm(matrix.expand(len(batch), -1, -1), batch)
+
+
 def synthesize(columns: Tensor, degrees: int, bandwidth: int, weighted: bool = False) -> Tensor:
-    """[coefficients, K] -> [alpha, gamma, beta, K], one Euler angle at a time.
+    """[coefficients, K] -> [gamma, alpha, beta, K], one Euler angle at a time.
 
     `weighted` multiplies by the quadrature weights, which makes this the adjoint of `analyze`.
     """
@@ -51,17 +56,16 @@ def synthesize(columns: Tensor, degrees: int, bandwidth: int, weighted: bool = F
     samples, frequencies = fourier.shape
     polar = tables.polar_factor(bandwidth, degrees, False, weighted, like=columns)
     over_beta = _sparse_product(polar, columns).view(frequencies, frequencies, -1)
-    over_gamma = torch.bmm(fourier.expand(frequencies, -1, -1), over_beta)
-    return (fourier @ over_gamma.flatten(1)).view(samples, samples, samples, -1)
+    over_gamma = _batched(fourier, over_beta)
+    return _batched(fourier, over_gamma.transpose(0, 1)).view(samples, samples, samples, -1)
 
 
 def analyze(grid: Tensor, degrees: int, weighted: bool = True) -> Tensor:
-    """[alpha, gamma, beta, K] -> [coefficients, K]. Unweighted, the adjoint of `synthesize`."""
+    """[gamma, alpha, beta, K] -> [coefficients, K]. Unweighted, the adjoint of `synthesize`."""
     bandwidth = len(grid) // 2
     fourier = tables.fourier_basis(bandwidth, degrees, like=grid).T
-    frequencies, samples = fourier.shape
-    over_alpha = (fourier @ grid.flatten(1)).view(frequencies, samples, -1)
-    over_gamma = torch.bmm(fourier.expand(frequencies, -1, -1), over_alpha)
+    over_alpha = _batched(fourier, grid.flatten(2))
+    over_gamma = _batched(fourier, over_alpha.transpose(0, 1))
     polar = tables.polar_factor(bandwidth, degrees, True, weighted, like=grid)
     return _sparse_product(polar, over_gamma.view(-1, grid.shape[-1]))
 
@@ -72,13 +76,13 @@ def to_so3_grid(spectrum: Spectrum, bandwidth: int) -> Tensor:
     if signals == 0:
         return spectrum[0].new_zeros(0, channels, *[2 * bandwidth] * 3)
     grid = synthesize(to_compute_dtype(stack_columns(spectrum)), len(spectrum), bandwidth)
-    return grid.unflatten(3, (signals, channels)).permute(3, 4, 0, 2, 1)
+    return grid.unflatten(3, (signals, channels)).permute(3, 4, 1, 2, 0)
 
 
 def from_so3_grid(grid: Tensor, degrees: int) -> Spectrum:
     """The first `degrees` blocks of the spectrum of [N, C, alpha, beta, gamma] samples."""
     _check_degrees(degrees, grid)
-    columns = to_compute_dtype(grid).permute(2, 4, 3, 0, 1).flatten(3)
+    columns = to_compute_dtype(grid).permute(4, 2, 3, 0, 1).flatten(3)
     columns = (
         analyze(columns, degrees) if len(grid) else grid.new_zeros(tables.so3_size(degrees), 0)
     )

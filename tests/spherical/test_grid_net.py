@@ -26,8 +26,10 @@ def output_and_gradients(module, net, features):
         ((2, 2, 2), (4, 3, 5)),
     ],
 )
-def test_equals_e3nn(channels, bandwidths, monkeypatch):
+@pytest.mark.parametrize("capability", ["AVX2", "AVX512"])
+def test_equals_e3nn(channels, bandwidths, capability, monkeypatch):
     monkeypatch.setattr(activation, "_CPU_CHUNK_BYTES", 150_000)  # several, uneven chunks
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
     net = GridSphericalNet(channels, bandwidths)
     for layer in (net.s2, *net.so3):
         torch.nn.init.normal_(layer.bias, std=0.01)
