@@ -53,14 +53,14 @@ def _evaluate_on(cfg: CfgNode, model: nn.Module, name: str) -> Results:
 
 
 def _table(results: Results) -> str:
-    """The main result in full, and the overall scores of the others."""
+    """The main result wherever it has labels, and the overall scores of the others."""
     main = results["bbox"]
     parts = [key.removeprefix("AP50") for key in main if key.startswith("AP50")]
     parts.sort(key=lambda part: part.startswith("@"))
     rows = [
         [f"  {part.removeprefix('-')}" if part else "bbox", *(main[m + part] for m in _METRICS)]
         for part in parts
-        if not (part.startswith("@") and math.isnan(main[f"AP{part}"]))
+        if not (part and math.isnan(main[f"AP{part}"]))
     ]
     rows += [[task, *(results[task][m] for m in _METRICS)] for task in results if task != "bbox"]
     return tabulate(rows, ["", *_METRICS], floatfmt=".1f")
