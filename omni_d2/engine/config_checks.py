@@ -48,8 +48,8 @@ _PER_RUN = ("MODEL.DEVICE", "MODEL.WEIGHTS", "MODEL.PRECISION", "MODEL.ROI_HEADS
 logger = logging.getLogger(__name__)
 
 
-def plain(value: Any) -> Any:
-    return list(map(plain, value)) if isinstance(value, list | tuple) else value
+def _plain(value: Any) -> Any:
+    return list(map(_plain, value)) if isinstance(value, list | tuple) else value
 
 
 def leaves(node: CfgNode, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -58,6 +58,11 @@ def leaves(node: CfgNode, prefix: str = "") -> Iterator[tuple[str, Any]]:
             yield from leaves(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
+
+
+def changed_from_stock(cfg: CfgNode) -> dict[str, Any]:
+    stock = dict(leaves(get_cfg()))
+    return {k: v for k, v in leaves(cfg) if k not in stock or _plain(v) != _plain(stock[k])}
 
 
 def check_config(cfg: CfgNode) -> None:
@@ -80,9 +85,9 @@ def check_config(cfg: CfgNode) -> None:
     band = cfg.INPUT.LATITUDE
     if len(band) != 2 or not -90 <= band[0] < band[1] <= 90:
         raise InputError(f"INPUT.LATITUDE is {band}, but should be [south, north] in degrees")
-    stock = dict(leaves(get_cfg()))
+    changed = changed_from_stock(cfg)
     for key, advice in REPLACED.items():
-        if plain(values[key]) != plain(stock[key]):
+        if key in changed:
             logger.warning(f"{key} has no effect in omni_d2. {advice}")
 
 
@@ -94,7 +99,7 @@ def check_against_training(
         return
     trained = dict(leaves(get_cfg())) | yaml.safe_load(checkpoint["config"])
     for key, value in leaves(cfg):
-        if key in _PER_RUN or plain(value) == plain(before := trained.get(key, value)):
+        if key in _PER_RUN or _plain(value) == _plain(before := trained.get(key, value)):
             continue
         change = f"{key} is {value}, but the checkpoint was trained with {before}."
         if key.startswith(_LEARNED_WITH):

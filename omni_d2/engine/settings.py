@@ -11,7 +11,7 @@ from detectron2.config import CfgNode, get_cfg
 
 from ..config import add_omni_config
 from ..errors import InputError
-from .config_checks import REPLACED, check_config, leaves, plain
+from .config_checks import REPLACED, changed_from_stock, check_config, leaves
 from .hardware import pick_device
 from .progress import quieten_libraries
 
@@ -38,9 +38,7 @@ def load_config(file: Path | str, options: Sequence[str] = ()) -> CfgNode:
 
 def dump_config(cfg: CfgNode) -> str:
     """Only what differs from detectron2's defaults, whose keys vary between its versions."""
-    stock = dict(leaves(get_cfg()))
-    changed = {k: v for k, v in leaves(cfg) if k not in stock or plain(v) != plain(stock[k])}
-    return yaml.safe_dump(changed)
+    return yaml.safe_dump(changed_from_stock(cfg))
 
 
 def restore_config(text: str, options: Sequence[str] = ()) -> CfgNode:
