@@ -1,6 +1,7 @@
 """Cameras, box types and overlaps, in plain PyTorch. Angles are degrees throughout."""
 
-from .camera import Camera, Equirectangular
+from .camera import Camera, Equirectangular, Mount
+from .camera_file import load_camera, save_camera
 from .conversion import (
     enclose_outlines,
     fit_spherical_boxes,
@@ -8,7 +9,11 @@ from .conversion import (
     spherical_to_wrapped,
     wrapped_to_spherical,
 )
-from .nms import nms, spherical_nms, wrapped_nms
+from .ground_boxes import enclose_ground_boxes, ground_corners, ground_outlines, ground_positions
+from .ground_fitting import fit_to_polygons, fit_to_rectangles, fit_to_rotated_boxes
+from .ground_overlap import ground_area, ground_intersection, ground_iou
+from .lenses import KannalaBrandt, Lens, Scaramuzza, Unified
+from .nms import ground_nms, nms, spherical_nms, wrapped_nms
 from .rotations import frames_to_angles, lonlat_to_rays, rays_to_lonlat, rotation_matrix
 from .spherical_boxes import rotate_spherical_boxes, spherical_area, spherical_outlines
 from .spherical_overlap import spherical_intersection, spherical_iou
@@ -17,17 +22,35 @@ from .wrapped_boxes import cut_at_seam, join_at_seam, wrap_boxes, wrapped_iou
 __all__ = [
     "Camera",
     "Equirectangular",
+    "KannalaBrandt",
+    "Lens",
+    "Mount",
+    "Scaramuzza",
+    "Unified",
     "cut_at_seam",
+    "enclose_ground_boxes",
     "enclose_outlines",
     "fit_spherical_boxes",
+    "fit_to_polygons",
+    "fit_to_rectangles",
+    "fit_to_rotated_boxes",
     "frames_to_angles",
+    "ground_area",
+    "ground_corners",
+    "ground_intersection",
+    "ground_iou",
+    "ground_nms",
+    "ground_outlines",
+    "ground_positions",
     "join_at_seam",
+    "load_camera",
     "lonlat_to_rays",
     "nms",
     "rays_to_lonlat",
     "rectangle_outlines",
     "rotate_spherical_boxes",
     "rotation_matrix",
+    "save_camera",
     "spherical_area",
     "spherical_intersection",
     "spherical_iou",

@@ -1,19 +1,46 @@
 """Cameras map rays to pixels and back. Pixel i spans [i, i+1)."""
 
+import functools
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self
 
 import torch
 from torch import Tensor
 
-from .rotations import lonlat_to_rays, rays_to_lonlat
+from ..errors import InputError
+from .rotations import lonlat_to_rays, rays_to_lonlat, rotate, rotation_matrix
+
+
+@dataclass(frozen=True)
+class Mount:
+    """How a camera stands over flat ground.
+
+    The level frame has the camera at its origin, y straight down, and z at azimuth 0. A camera
+    with pitch -90 looks straight down, and has azimuth 0 at the top of its image.
+    """
+
+    height: float | None = None  # metres
+    pitch: float = 0.0
+    roll: float = 0.0
+    yaw: float = 0.0
+    mirrored: bool = False  # the image shows the world with left and right swapped
+
+    @functools.cached_property
+    def to_level(self) -> Tensor:
+        """[3, 3], from the camera's frame."""
+        angles = torch.tensor([self.yaw, self.pitch, self.roll], dtype=torch.float64, device="cpu")
+        matrix = rotation_matrix(*angles)
+        return matrix * matrix.new_tensor([-1 if self.mirrored else 1, 1, 1])
 
 
 @dataclass(frozen=True)
 class Camera(ABC):
     width: int
     height: int
+    mount: Mount = field(default=Mount(), kw_only=True)
+
+    wraps: ClassVar[bool] = False  # the image's side edges meet
 
     @abstractmethod
     def project(self, points: Tensor) -> tuple[Tensor, Tensor]:
@@ -23,10 +50,51 @@ class Camera(ABC):
     def unproject(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         """[..., 2] pixels -> [..., 3] unit rays, and whether each pixel has one."""
 
+    @abstractmethod
+    def resized(self, width: int, height: int) -> Self:
+        """The camera of the image scaled to that size."""
+
+    def for_image(self, width: int, height: int, name: str = "The image") -> Self:
+        """The camera of an image of that size, or an `InputError` if it cannot have taken it."""
+        return self.resized(width, height)
+
+    def flipped(self) -> Self:
+        """The camera of the image flipped left to right, in which every azimuth is negated."""
+        return replace(self, mount=replace(self.mount, roll=-self.mount.roll, yaw=-self.mount.yaw))
+
+    @property
+    def height_above_ground(self) -> float:
+        if self.mount.height is None:
+            raise InputError(
+                "The camera has no height, which positions on the ground need. "
+                "Give `height` in metres under `mount` in the camera file."
+            )
+        return self.mount.height
+
+    def project_level(self, points: Tensor) -> tuple[Tensor, Tensor]:
+        """`project`, from the level frame."""
+        return self.project(rotate(self.mount.to_level.T.to(points), points))
+
+    def unproject_level(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        """`unproject`, into the level frame."""
+        rays, valid = self.unproject(pixels)
+        return rotate(self.mount.to_level.to(rays), rays), valid
+
+    def offsets(self, start: Tensor, end: Tensor) -> Tensor:
+        """`end - start` for pixels, by the shorter way if the image wraps."""
+        offsets = end - start
+        if self.wraps:
+            offsets[..., 0] -= (offsets[..., 0] / self.width).round() * self.width
+        return offsets
+
+    def pixel_centres(self) -> Tensor:
+        """[height, width, 2]."""
+        columns, rows = torch.arange(self.width) + 0.5, torch.arange(self.height) + 0.5
+        return torch.stack(torch.meshgrid(columns, rows, indexing="xy"), dim=-1)
+
     def pixel_rays(self) -> tuple[Tensor, Tensor]:
         """`unproject` of every pixel's centre: [height, width, 3] and [height, width]."""
-        columns, rows = torch.arange(self.width) + 0.5, torch.arange(self.height) + 0.5
-        return self.unproject(torch.stack(torch.meshgrid(columns, rows, indexing="xy"), dim=-1))
+        return self.unproject(self.pixel_centres())
 
 
 @dataclass(frozen=True)
@@ -34,6 +102,8 @@ class Equirectangular(Camera):
     """A 360-degree panorama of any aspect ratio, over a (south, north) band of latitudes."""
 
     latitude: tuple[float, float] = (-90.0, 90.0)
+
+    wraps: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         south, north = self.latitude

@@ -6,6 +6,8 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from .camera import Camera
+from .ground_overlap import ground_iou
 from .spherical_overlap import spherical_iou
 from .wrapped_boxes import wrapped_iou
 
@@ -64,3 +66,8 @@ def wrapped_nms(
 ) -> Tensor:
     """Indices of the wrapped boxes that survive, best first."""
     return nms(boxes, scores, threshold, partial(wrapped_iou, width=width), groups)
+
+
+def ground_nms(boxes: Tensor, scores: Tensor, threshold: float, camera: Camera) -> Tensor:
+    """Indices of the ground boxes that survive, best first."""
+    return nms(boxes, scores, threshold, partial(ground_iou, camera=camera))

@@ -38,6 +38,8 @@ def box_fault(label: Label, size: tuple[int, int] | None) -> str | None:
         _, lat, fov_x, fov_y, _ = label.spherical_box
         if abs(lat) > 90 or not (0 < fov_x <= 180 and 0 < fov_y <= 180):
             return "needs a latitude within 90 degrees and fields of view between 0 and 180"
+    if label.ground_box and min(label.ground_box[0], *label.ground_box[2:]) <= 0:
+        return "needs a positive distance, width and height"
     if label.box:
         x1, y1, x2, y2 = label.box
         if x2 <= x1:
@@ -54,7 +56,8 @@ def box_fault(label: Label, size: tuple[int, int] | None) -> str | None:
 def check_boxes(image: LabelledImage) -> Iterator[Problem]:
     for label in image.labels:
         if fault := box_fault(label, image.size):
-            box = ", ".join(f"{value:g}" for value in label.box or label.spherical_box or ())
+            values = label.ground_box or label.box or label.spherical_box or ()
+            box = ", ".join(f"{value:g}" for value in values)
             message = f"the {label.name} at ({box}) in {image.name} {fault}"
             yield Problem("bad box", str(image.source), message)
 

@@ -1,6 +1,10 @@
-"""COCO JSON. Annotations may add `difficult`, and a `spherical_box` beside or instead of `bbox`."""
+"""COCO JSON. A `bbox` of five numbers is CEPDOF's rotated box.
+
+Annotations may add `difficult`, and a `spherical_box` or `ground_box` beside or instead of `bbox`.
+"""
 
 import json
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -32,7 +36,7 @@ def read_coco(
         images[key] = LabelledImage(name, path, source, size, id=entry["id"])
     for annotation in document.get("annotations") or []:
         where = f"annotation {annotation.get('id', '')}".strip()
-        image, category = _key(annotation["image_id"]), _key(annotation["category_id"])
+        image, category = id_key(annotation["image_id"]), id_key(annotation["category_id"])
         if image not in images:
             raise ValueError(f"{where} has image_id {image}, which is not among the images")
         if category not in names:
@@ -41,7 +45,7 @@ def read_coco(
     return list(images.values()), list(names.values())
 
 
-def _key(identifier: Any) -> str:
+def id_key(identifier: Any) -> str:
     """7, 7.0 and "7" are one id."""
     whole = isinstance(identifier, float) and identifier.is_integer()
     return str(int(identifier) if whole else identifier)
@@ -54,7 +58,7 @@ def _id_order(key: str) -> tuple[int, str]:
 def _by_id(entries: list[dict[str, Any]], what: str) -> dict[str, dict[str, Any]]:
     by_id: dict[str, dict[str, Any]] = {}
     for entry in entries:
-        if by_id.setdefault(_key(entry["id"]), entry) != entry:
+        if by_id.setdefault(id_key(entry["id"]), entry) != entry:
             raise ValueError(f"two different {what} entries have the id {entry['id']}")
     return by_id
 
@@ -69,10 +73,36 @@ def _label(annotation: dict[str, Any], name: str, where: str) -> Label:
     if spherical := annotation.get("spherical_box"):
         padded = [*spherical, 0] if len(spherical) == 4 else spherical
         label.spherical_box = numbers(padded, 5, f"spherical_box of {where}")
-    if "bbox" in annotation or not spherical:
-        x, y, width, height = numbers(annotation.get("bbox"), 4, f"bbox of {where}")
+    if ground := annotation.get("ground_box"):
+        label.ground_box = numbers(ground, 4, f"ground_box of {where}")
+    label.polygon = _polygon(annotation.get("segmentation"))
+    if isinstance(box := annotation.get("bbox"), list) and len(box) == 5:
+        label.rotated_box = numbers(box, 5, f"bbox of {where}")
+        label.box = _around_rotated(*label.rotated_box)
+    elif not box and label.polygon:
+        xs, ys = label.polygon[::2], label.polygon[1::2]
+        label.box = (min(xs), min(ys), max(xs), max(ys))
+    elif "bbox" in annotation or not (spherical or ground):
+        x, y, width, height = numbers(box, 4, f"bbox of {where}")
         label.box = (x, y, x + width, y + height)
     return label
+
+
+def _polygon(segmentation: Any) -> tuple[float, ...] | None:
+    """The corners of all its parts. For a run-length mask or anything else, `bbox` has to do."""
+    if not isinstance(segmentation, list):
+        return None
+    try:
+        parts = [numbers(part, len(part) // 2 * 2, "a polygon") for part in segmentation]
+    except (TypeError, ValueError):
+        return None
+    return tuple(value for part in parts if len(part) >= 6 for value in part) or None
+
+
+def _around_rotated(x: float, y: float, w: float, h: float, degrees: float) -> tuple[float, ...]:
+    sin, cos = abs(math.sin(math.radians(degrees))), abs(math.cos(math.radians(degrees)))
+    reach_x, reach_y = (w * cos + h * sin) / 2, (w * sin + h * cos) / 2
+    return x - reach_x, y - reach_y, x + reach_x, y + reach_y
 
 
 def write_coco(path: Path, images: Sequence[LabelledImage], classes: Sequence[str]) -> None:
@@ -103,4 +133,8 @@ def _annotation(label: Label) -> dict[str, Any]:
         annotation["area"] = label.area or (x2 - x1) * (y2 - y1)
     if label.spherical_box:
         annotation["spherical_box"] = list(label.spherical_box)
+    if label.ground_box:
+        annotation["ground_box"] = list(label.ground_box)
+    if label.polygon:
+        annotation["segmentation"] = [list(label.polygon)]
     return annotation

@@ -18,6 +18,10 @@ class Label:
     difficult: bool = False
     crowd: bool = False
     area: float | None = None  # COCO's, which decides between small, medium and large
+    # Closer shapes, which place a person better than `box` does in a mirror or fisheye image.
+    rotated_box: tuple[float, ...] | None = None  # cx, cy, w, h, degrees clockwise
+    polygon: tuple[float, ...] | None = None  # x, y, x, y, ...
+    ground_box: tuple[float, ...] | None = None  # rho, beta, w, h
 
 
 @dataclass
@@ -50,6 +54,14 @@ def numbers(values: Any, count: int, what: str) -> tuple[float, ...]:
     if len(parsed) != count or not all(map(math.isfinite, parsed)):
         raise ValueError(f"{what} should be {count} numbers, not {reprlib.repr(values)}")
     return parsed
+
+
+def number(value: Any, what: str) -> float:
+    try:
+        return numbers([value], 1, what)[0]
+    except ValueError:
+        found = "missing" if value is None else reprlib.repr(value)
+        raise ValueError(f"{what} should be a number, and is {found}") from None
 
 
 def flag(value: Any, what: str) -> bool:

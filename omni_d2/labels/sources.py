@@ -1,14 +1,12 @@
 """Finds a folder's label files, images and splits, and reads the files in their formats."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from xml.etree.ElementTree import ParseError
 
 from ..errors import InputError
 from .coco import is_coco, read_coco
 from .description import SplitDescription
+from .documents import reading
 from .images import IMAGE_SUFFIXES, files_in, image_name, images_by_name
 from .indoor360 import is_indoor360, read_indoor360
 from .records import LabelledImage, Problem
@@ -16,7 +14,6 @@ from .splits import by_split, is_split_word, split_of
 from .voc import read_voc
 
 _LABEL_SUFFIXES = (".xml", ".json")
-_MALFORMED = (OSError, ValueError, TypeError, AttributeError, LookupError, RecursionError)
 
 
 def _folders(root: Path, *names: str) -> list[Path]:
@@ -31,23 +28,14 @@ def _label_folder(root: Path) -> Path | None:
     return next((folder for folder in folders if files_in(folder, _LABEL_SUFFIXES)), None)
 
 
-@contextmanager
-def _reading(file: Path) -> Iterator[None]:
-    try:
-        yield
-    except KeyError as error:
-        raise InputError(f"{file}: an entry lacks {error}") from error
-    except json.JSONDecodeError as error:
-        raise InputError(f"{file}: it is not valid JSON ({error})") from error
-    except ParseError as error:
-        raise InputError(f"{file}: it is not valid XML ({error})") from error
-    except _MALFORMED as error:
-        raise InputError(f"{file}: {error}") from error
+def has_labels(root: Path) -> bool:
+    subfolders = (path for path in root.iterdir() if path.is_dir() and split_of(path.name))
+    return any(map(_label_folder, [root, *subfolders]))
 
 
 def read_names(file: Path) -> list[str]:
     """A split list: one image a line, with or without its folder and extension."""
-    with _reading(file):
+    with reading(file):
         try:
             lines = file.read_text(encoding="utf-8-sig").splitlines()
         except UnicodeDecodeError as error:
@@ -101,7 +89,7 @@ class Sources:
 
     def _json(self, file: Path) -> object:
         if file not in self._documents:
-            with _reading(file):
+            with reading(file):
                 self._documents[file] = json.loads(file.read_bytes())
         return self._documents[file]
 
@@ -136,7 +124,7 @@ class Sources:
         document = self._json(file)
         if not isinstance(document, dict) or not is_coco(document):
             raise InputError(f"{file} is not a COCO file: it lacks `images` or `categories`")
-        with _reading(file):
+        with reading(file):
             images, classes = read_coco(document, file, folders)
         self.declared_classes += classes
         return images
@@ -146,7 +134,7 @@ class Sources:
         images, read = images_by_name(folder), []
         for file in files_in(labels, (".xml",)) or files_in(labels, (".json",)):
             try:
-                with _reading(file):
+                with reading(file):
                     read.append(self._read_file(file, images, folder))
             except InputError as error:
                 message = str(error).removeprefix(f"{file}: ")

@@ -1,0 +1,163 @@
+"""Our own camera file: a calibration or a model's numbers, and how the camera is mounted."""
+
+import math
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ..errors import InputError
+from ..labels.description import read_latitude
+from ..labels.documents import check_version, mapping, path_in, reading, text
+from ..labels.records import flag, number, numbers
+from .calibration import (
+    Document,
+    camera_names,
+    radial_tangential,
+    read_calibration,
+    read_document,
+    read_size,
+)
+from .camera import Camera, Equirectangular, Mount
+from .lenses import KannalaBrandt, Lens, Scaramuzza, Unified
+
+FORMAT_VERSION = 1
+
+_MODELS: dict[str, type[Camera]] = {
+    "equirectangular": Equirectangular,
+    "unified": Unified,
+    "kannala_brandt": KannalaBrandt,
+    "scaramuzza": Scaramuzza,
+}
+_LENS_KEYS = ("focal", "centre", "skew", "view")
+_MODEL_KEYS = {
+    "equirectangular": ("latitude",),
+    "fisheye": ("centre", "radius", "fov"),
+    "pinhole": ("fov",),
+    "unified": (*_LENS_KEYS, "xi", "distortion"),
+    "kannala_brandt": (*_LENS_KEYS, "distortion"),
+    "scaramuzza": (*_LENS_KEYS, "polynomial"),
+}
+_COMMON_KEYS = ("version", "size", "mount")
+_PANORAMA_WIDTH = 2048  # of a panorama without a size, until an image gives it one
+_HIGHEST_MOUNT = 50  # metres
+
+
+def load_camera(path: Path | str, name: str = "") -> Camera:
+    """From a camera file, or a calibration by OpenCV, Kalibr, CamOdoCal, VINS or OCamCalib.
+
+    `name` picks one camera of a calibration that has several. The default is the first.
+    """
+    path = Path(path)
+    if not path.is_file():
+        raise InputError(f"There is no camera file at {path}")
+    with reading(path):
+        document = read_document(path)
+        if document.keys() & {"calibration", "model", "mount"}:
+            return parse_camera(document, path.parent)
+        return read_calibration(document, path.parent, name)
+
+
+def save_camera(camera: Camera, path: Path | str) -> None:
+    """Write a camera file that needs no other file."""
+    content = yaml.safe_dump(describe_camera(camera), sort_keys=False, default_flow_style=None)
+    Path(path).write_text(content)
+
+
+def describe_camera(camera: Camera) -> Document:
+    """The camera in plain values, which `parse_camera` reads."""
+    model = next(name for name, kind in _MODELS.items() if isinstance(camera, kind))
+    document: Document = {"version": FORMAT_VERSION, "model": model}
+    if camera.width:
+        document["size"] = [camera.width, camera.height]
+    for key in _MODEL_KEYS[model]:
+        value = getattr(camera, key)
+        document[key] = list(map(float, value)) if isinstance(value, tuple) else float(value)
+    if camera.mount != Mount():
+        document["mount"] = {k: v for k, v in asdict(camera.mount).items() if v is not None}
+    return document
+
+
+def parse_camera(document: Document, folder: Path = Path()) -> Camera:
+    check_version(document, FORMAT_VERSION)
+    size = read_size(document["size"]) if "size" in document else None
+    if "calibration" in document:
+        mapping(
+            document, "a file with `calibration`", (*_COMMON_KEYS, "calibration", "name", "view")
+        )
+        camera: Camera = _calibrated(document, folder, size)
+    else:
+        if (model := text(document, "model").lower()) not in _MODEL_KEYS:
+            found = (
+                f"the model {model} is unknown" if model else "it has no `calibration` or `model`"
+            )
+            raise ValueError(f"{found}; the models are {', '.join(_MODEL_KEYS)}")
+        mapping(document, f"a {model} camera", (*_COMMON_KEYS, "model", *_MODEL_KEYS[model]))
+        camera = _modelled(model, document, size)
+    if "view" in document and isinstance(camera, Lens):
+        camera = replace(camera, view=numbers(document["view"], 2, "`view`"))
+    return replace(camera, mount=_mount(document.get("mount"), camera))
+
+
+def _calibrated(document: Document, folder: Path, size: tuple[int, int] | None) -> Lens:
+    path, name = path_in(folder, text(document, "calibration")), text(document, "name")
+    if path is None or not path.is_file():
+        raise ValueError(f"there is no calibration at {path or '`calibration`'}")
+    with reading(path):
+        calibration = read_document(path)
+        if not name and len(names := camera_names(calibration)) > 1:
+            raise ValueError(f"it has {', '.join(names)}; pick one by `name` in the camera file")
+        lens = read_calibration(calibration, path.parent, name)
+    if size is None:
+        return lens
+    if lens.width:
+        return lens.for_image(*size, "`size`")
+    return replace(lens, width=size[0], height=size[1])
+
+
+def _modelled(model: str, document: Document, size: tuple[int, int] | None) -> Camera:
+    def pair(key: str, default: Any = None) -> tuple[float, ...]:
+        return numbers(document.get(key, default), 2, f"`{key}`")
+
+    def one(key: str, low: float, high: float) -> float:
+        if not low < (value := number(document.get(key), f"`{key}`")) < high:
+            raise ValueError(f"`{key}` should be between {low} and {high}, not {value:g}")
+        return value
+
+    if model == "equirectangular":
+        south, north = read_latitude(document)
+        rows = math.ceil(_PANORAMA_WIDTH * (north - south) / 360)
+        return Equirectangular(*(size or (_PANORAMA_WIDTH, rows)), (south, north))
+    width, height = size or (0, 0)
+    middle = (width / 2, height / 2) if size else None
+    if model == "pinhole":
+        if size is None:
+            raise ValueError("a pinhole camera needs `size`")
+        focal = width / 2 / math.tan(math.radians(one("fov", 0, 180)) / 2)
+        return Unified(width, height, focal=(focal, focal), centre=pair("centre", middle), xi=0.0)
+    common: dict[str, Any] = {"width": width, "height": height, "centre": pair("centre", middle)}
+    if model == "fisheye":
+        half = one("fov", 10, 360) / 2
+        focal = one("radius", 0, math.inf) / math.radians(half)
+        return KannalaBrandt(**common, focal=(focal, focal), view=(0.0, half))
+    common |= {"focal": pair("focal"), "skew": pair("skew", [0, 0])}
+    distortion = document.get("distortion", [0] * 4)
+    if model == "unified":
+        coefficients = radial_tangential(distortion, "`distortion`")
+        return Unified(**common, xi=one("xi", -1, math.inf), distortion=coefficients)
+    if model == "kannala_brandt":
+        return KannalaBrandt(**common, distortion=numbers(distortion, 4, "`distortion`"))
+    terms = document["polynomial"]
+    return Scaramuzza(**common, polynomial=numbers(terms, len(terms), "`polynomial`"))
+
+
+def _mount(value: Any, camera: Camera) -> Mount:
+    mount = mapping(value, "`mount`", ("height", "pitch", "roll", "yaw", "mirrored"))
+    if mount and not camera.wraps and "pitch" not in mount:
+        raise ValueError("`mount` needs `pitch`: -90 looks down, 0 at the horizon, and 90 up")
+    height = number(mount["height"], "`height`, in metres,") if "height" in mount else None
+    if height is not None and not 0 < height <= _HIGHEST_MOUNT:
+        raise ValueError(f"`height` should be 0 to {_HIGHEST_MOUNT} metres, not {height:g}")
+    pitch, roll, yaw = (number(mount.get(key, 0), f"`{key}`") for key in ("pitch", "roll", "yaw"))
+    return Mount(height, pitch, roll, yaw, flag(mount.get("mirrored"), "`mirrored`"))

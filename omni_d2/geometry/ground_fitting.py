@@ -1,0 +1,100 @@
+"""Ground boxes for the labels that people draw. Where none can stand for a label, its row is NaN.
+
+That is so for a person right under the camera, and for one whose feet are not below the horizon.
+"""
+
+import torch
+from torch import Tensor
+
+from .camera import Camera
+from .ground_boxes import (
+    LEAST_SIGHT,
+    MOST_SIGHT,
+    enclose_ground_boxes,
+    from_sights,
+    shift_boxes,
+    wrap_radians,
+)
+
+_USUAL_ASPECT = 0.37  # of a standing person
+_ASPECT_WEIGHT = 0.05  # against the edges' errors, as shares of the rectangle's size
+_STEPS = 12
+_DAMPINGS = (1e-4, 1e-2, 0.3, 3.0)
+
+
+def subdivide(polygons: Tensor, parts: int) -> Tensor:
+    """[N, P * parts, 2] points along the edges of [N, P, 2] polygons."""
+    shares = torch.arange(parts).to(polygons)[:, None] / parts
+    return polygons[:, :, None].lerp(polygons.roll(-1, dims=1)[:, :, None], shares).flatten(1, 2)
+
+
+def fit_to_polygons(polygons: Tensor, camera: Camera) -> Tensor:
+    """The tight ground boxes around [N, P, 2] pixel polygons. To pad one, repeat a corner."""
+    rays, seen = camera.unproject_level(subdivide(polygons, max(1, 64 // polygons.shape[1])))
+    x, y, z = rays.masked_fill(~seen[..., None], torch.nan).unbind(-1)
+    middle = x.nansum(dim=1, keepdim=True).atan2(z.nansum(dim=1, keepdim=True))
+    turns = wrap_radians(x.atan2(z) - middle)
+    left, right = _extremes(turns)
+    beta = middle + (left + right) / 2
+    top, drop = _extremes(y / (x * beta.sin() + z * beta.cos()))
+    width = 2 * ((right - left) / 2).clamp(max=1.5).tan()
+    sights = torch.cat([beta, drop, width, drop - top], dim=1)
+    fits = (sights >= sights.new_tensor(LEAST_SIGHT)) & (sights <= sights.new_tensor(MOST_SIGHT))
+    return from_sights(sights, camera).masked_fill(~fits.all(dim=1, keepdim=True), torch.nan)
+
+
+def _extremes(values: Tensor) -> tuple[Tensor, Tensor]:
+    low = values.nan_to_num(torch.inf).amin(dim=1, keepdim=True)
+    return low, values.nan_to_num(-torch.inf).amax(dim=1, keepdim=True)
+
+
+def ellipses(boxes: Tensor) -> Tensor:
+    """[N, 64, 2] polygons inside (cx, cy, w, h, degrees clockwise) boxes, much as a person is."""
+    angles = torch.arange(64).to(boxes) * (torch.pi / 32)
+    centre_x, centre_y, width, height, turn = boxes[..., None].unbind(1)
+    points = torch.complex(width / 2 * angles.cos(), height / 2 * angles.sin())
+    points = points * torch.polar(torch.ones_like(turn), turn.deg2rad())
+    return torch.view_as_real(points + torch.complex(centre_x, centre_y))
+
+
+def fit_to_rotated_boxes(boxes: Tensor, camera: Camera) -> Tensor:
+    """For [N, 5] rows of (cx, cy, w, h, degrees clockwise), as CEPDOF has them."""
+    return fit_to_polygons(ellipses(boxes), camera)
+
+
+def fit_to_rectangles(rectangles: Tensor, camera: Camera) -> Tensor:
+    """The ground boxes whose enclosing rectangles are the [N, 4] XYXY ones given.
+
+    On a diagonal of the image, long thin boxes and short wide ones have the same rectangle. There
+    the fit leans to the proportions of a person.
+    """
+    low, high = rectangles.double().split(2, dim=1)
+    upright = torch.cat([(low + high) / 2, high - low, torch.zeros_like(low[:, :1])], dim=1)
+    boxes = fit_to_rotated_boxes(upright, camera)
+    if (fitted := boxes[:, 0].isfinite()).any():
+        boxes[fitted] = _match_edges(boxes[fitted], rectangles[fitted].double(), camera)
+    return boxes.to(rectangles.dtype)
+
+
+def _match_edges(boxes: Tensor, rectangles: Tensor, camera: Camera) -> Tensor:
+    """Levenberg-Marquardt on finite differences, trying every damping at once."""
+    size = (rectangles[:, 2:] - rectangles[:, :2]).mean(dim=1)[:, None, None]
+
+    def errors(tried: Tensor) -> Tensor:  # [N, K, 4] -> [N, K, 5]
+        corners = enclose_ground_boxes(tried.flatten(0, 1), camera).view(*tried.shape[:2], 2, 2)
+        edges = camera.offsets(rectangles.view(-1, 1, 2, 2), corners).flatten(2) / size
+        aspect = (tried[..., 2:3] / tried[..., 3:] / _USUAL_ASPECT).log()
+        return torch.cat([edges, _ASPECT_WEIGHT * aspect], dim=-1)
+
+    nudge, identity = 0.03, torch.eye(4).to(boxes)
+    nudges = torch.cat([torch.zeros_like(identity[:1]), nudge * identity])
+    dampings = boxes.new_tensor(_DAMPINGS)[:, None, None] * identity
+    for _ in range(_STEPS):
+        around = errors(shift_boxes(boxes[:, None], nudges, camera))
+        here, slopes = around[:, :1], (around[:, 1:] - around[:, :1]) / nudge
+        normal, gradient = slopes @ slopes.mT, slopes @ here.mT
+        steps = -torch.linalg.solve(normal[:, None] + dampings, gradient[:, None])[..., 0]
+        tried = shift_boxes(boxes[:, None], steps.clamp(-0.5, 0.5), camera)
+        costs = torch.cat([here, errors(tried)], dim=1).square().sum(dim=-1)
+        boxes = torch.cat([boxes[:, None], tried], dim=1)[range(len(boxes)), costs.argmin(dim=1)]
+    return boxes
