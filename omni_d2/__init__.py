@@ -1,15 +1,17 @@
-"""Object detection on 360-degree panoramas, as a detectron2 extension."""
+"""Object detection on panoramas, mirrors and fisheyes, as a detectron2 extension."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .config import add_omni_config
-    from .data import PanoramaMapper, register_dataset
+    from .data import GroundMapper, PanoramaMapper, register_dataset
     from .engine import Predictor, Trainer
-    from .evaluation import PanoramaEvaluator
+    from .evaluation import GroundEvaluator, PanoramaEvaluator
 
 __all__ = [
+    "GroundEvaluator",
+    "GroundMapper",
     "PanoramaEvaluator",
     "PanoramaMapper",
     "Predictor",
@@ -20,6 +22,8 @@ __all__ = [
 
 # Exports load on first use, so that `omni_d2.geometry` alone needs neither detectron2 nor e3nn.
 _HOMES = {
+    "GroundEvaluator": "evaluation",
+    "GroundMapper": "data",
     "PanoramaEvaluator": "evaluation",
     "PanoramaMapper": "data",
     "Predictor": "engine",

@@ -14,6 +14,7 @@ def add_omni_config(cfg: CfgNode) -> None:
     #   "wrapped": rectangles that may cross the seam, from a network that has no seam
     #   "spherical": (lon, lat, fov_x, fov_y, roll), from the same network
     #   "planar": rectangles in a flat picture, as in stock detectron2
+    #   "ground": OmniDRL's (rho, beta, w, h), for a camera whose height is known
     cfg.MODEL.BOX_TYPE = "wrapped"
     # The number type of convolutions and matrix products: "float32", "bfloat16", or "auto" for
     # bfloat16 where the hardware has it natively.
@@ -47,6 +48,8 @@ def add_omni_config(cfg: CfgNode) -> None:
     # Add class scores from the planar branch to the spherical ones. Not in the paper.
     cfg.MODEL.GSCNN.PLANAR_SCORES = False
 
+    _add_omnidrl_config(cfg)
+
     # The size that the network sees, in training and testing. Without a seam, the width must be
     # a multiple of the backbone's coarsest stride. Height 0 keeps degrees square.
     cfg.INPUT.WIDTH = 1280
@@ -70,10 +73,79 @@ def add_omni_config(cfg: CfgNode) -> None:
     cfg.SOLVER.BACKBONE_LR_FACTOR = 1.0
 
     # Score with these overlaps: "wrapped" (objects whole), "planar" (boxes cut at the seam) and
-    # "spherical". The first gives the result "bbox", and the others "bbox_<overlap>".
+    # "spherical"; for ground boxes, "ground" (their pixels) and "rectangles" (around them).
+    # The first gives the result "bbox", and the others "bbox_<overlap>".
     cfg.TEST.OVERLAPS = ["wrapped", "planar"]
     # Also score each test image turned to this many even angles about the vertical axis, as
     # "rotated_bbox". The paper's Table 6 has 8.
     cfg.TEST.ROTATIONS = 0
     # Degrees added to those angles, so that they do not fall on the network's stride.
     cfg.TEST.ROTATION_OFFSET = 0.0
+
+
+def _add_omnidrl_config(cfg: CfgNode) -> None:
+    """The defaults leave out everything that is not in the paper."""
+    drl = cfg.MODEL.OMNIDRL = CfgNode()
+
+    # A state's crop: rows and columns, and how far it reaches past the box each way, as shares.
+    drl.CROP_SIZE = [224, 224]
+    drl.CROP_MARGIN = [0.0, 0.0]
+    # Sample the box's own plane, so that people stand upright whatever the camera.
+    drl.UPRIGHT_CROPS = False
+    # Each branch of the head: its convolutions of stride 2, and its hidden FC layer.
+    drl.CONV_DIMS = [64, 64]
+    drl.FC_DIM = 512
+
+    # How far an action moves rho, beta, w and h: in metres and degrees, or as shares of the box
+    # as it looks. A relative step in rho moves the feet, and keeps the box's size in the image.
+    drl.STEP_SIZES = [0.15, 2.0, 0.1, 0.1]
+    drl.RELATIVE_STEPS = False
+    # tau and alpha of (21).
+    drl.TRIGGER_IOU = 0.6
+    drl.TRIGGER_REWARD = 10.0
+    # Above 0, a move earns this times its gain in IoU, within -1 to 1, in place of (22).
+    drl.GAIN_REWARD = 0.0
+    # The most actions in an episode. With 0 in testing, there is no agent.
+    drl.MAX_STEPS_TRAIN = 80
+    drl.MAX_STEPS_TEST = 80
+    # In testing, a move may take back the one before.
+    drl.UNDO = True
+
+    # Each step acts once in this many episodes, and learns from a batch of replayed transitions.
+    drl.EPISODES = 8
+    drl.BATCH_SIZE = 32
+    # The replay holds at most so many transitions, and so many megabytes of images.
+    drl.REPLAY_SIZE = 50_000
+    drl.REPLAY_MB = 1000
+    # gamma, and C: the steps between copies to the target network.
+    drl.DISCOUNT = 0.7
+    drl.TARGET_PERIOD = 500
+    # "boltzmann" or "epsilon_greedy". Epsilon falls between the levels over that share of the run.
+    drl.EXPLORATION = "boltzmann"
+    drl.EXPLORATION_LEVELS = [1.0, 0.1]
+    drl.EXPLORATION_SHARE = 0.5
+    # K: every Kth step trains the classifier alone. 1 trains both branches in every step, and 0
+    # leaves the classifier out.
+    drl.CLASSIFIER_PERIOD = 4
+    # The classifier's target rises from 0 to 1 between these IoUs.
+    drl.POSITIVE_IOU = [0.0, 0.0]
+
+    # The weights of (11); of teaching all nine actions' rewards in every state; and of regressing
+    # the box. The last two also learn from so many further states, drawn around people.
+    drl.Q_WEIGHT = 1.0
+    drl.LOOKAHEAD_WEIGHT = 0.0
+    drl.REGRESSION_WEIGHT = 0.0
+    drl.EXTRA_STATES = 0
+    # In testing, the regression steps after the agent. With 0, seeds are not regressed either.
+    drl.REGRESSION_STEPS = 0
+
+    drl.SEEDS = CfgNode()
+    # EvenSeeds: how many, and their rho, w and h.
+    drl.SEEDS.COUNT = 20
+    drl.SEEDS.BOX = [1.0, 1.0, 2.0]
+    # RingSeeds: the rings' resolution, the arcs that a step learns from, and the least score.
+    drl.SEEDS.PIXELS_PER_METRE = 20.0
+    drl.SEEDS.ARCS = 4
+    drl.SEEDS.LEAST_SCORE = 0.2
+    # The nearest and farthest people to look for, in metres. Empty: as in the training labels.
+    drl.SEEDS.DISTANCES = []

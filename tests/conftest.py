@@ -35,6 +35,15 @@ def scenes(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def mirror_scenes(tmp_path_factory):
+    from omni_d2.data.scenes import GENERIC_MIRROR, write_people_scenes
+
+    folder = tmp_path_factory.mktemp("mirror")
+    write_people_scenes(folder, train=4, test=2, camera=GENERIC_MIRROR.resized(192, 192))
+    return folder
+
+
+@pytest.fixture(scope="session")
 def small():
     """Overrides that make any shipped config quick, with nothing to download."""
     options = {
@@ -44,6 +53,11 @@ def small():
         "MODEL.RPN.POST_NMS_TOPK_TRAIN": 16,
         "MODEL.RPN.POST_NMS_TOPK_TEST": 12,
         "MODEL.ROI_HEADS.BATCH_SIZE_PER_IMAGE": 8,
+        "MODEL.OMNIDRL.BATCH_SIZE": 4,
+        "MODEL.OMNIDRL.EPISODES": 3,
+        "MODEL.OMNIDRL.MAX_STEPS_TEST": 3,
+        "MODEL.OMNIDRL.SEEDS.ARCS": 2,
+        "TEST.DETECTIONS_PER_IMAGE": 20,
         "INPUT.WIDTH": 128,
         "INPUT.HEIGHT": 64,
         "DATALOADER.NUM_WORKERS": 0,

@@ -1,7 +1,11 @@
-"""Render labelled street panoramas as a COCO data set."""
+"""Render a labelled COCO data set: street panoramas, or people around any camera."""
 
 import argparse
 from pathlib import Path
+
+from ..errors import InputError
+
+_DEFAULTS = {"width": 1024, "tilt": 0.0, "distance": (1.0, 4.0)}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -9,15 +13,37 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("folder", type=Path, help="a new or empty folder")
     add("--train", type=int, default=400, metavar="N", help="scenes to train on (%(default)s)")
     add("--test", type=int, default=100, metavar="N", help="scenes to test on (%(default)s)")
-    add("--width", type=int, default=1024, help="in pixels; the height is half (%(default)s)")
-    tilt = "tilt each camera by up to this angle, and put objects near the poles (%(default)s)"
-    add("--tilt", type=float, default=0, metavar="DEGREES", help=tilt)
     add("--seed", type=int, default=0)
+    add = parser.add_argument_group("street panoramas").add_argument
+    add("--width", type=int, help="in pixels; the height is half (%(default)s)")
+    tilt = "tilt each camera by up to this angle, and put objects near the poles (%(default)s)"
+    add("--tilt", type=float, metavar="DEGREES", help=tilt)
+    add = parser.add_argument_group("people around a camera").add_argument
+    add(
+        "--camera", metavar="FILE", help="a camera file with a mount, or `mirror` for a generic one"
+    )
+    people = "photos with NAME_mask.png files, or transparent cut-outs (default: generated figures)"
+    add("--people", type=Path, metavar="FOLDER", help=people)
+    add("--backgrounds", type=Path, metavar="FOLDER", help="panoramas (default: generated streets)")
+    add("--distance", type=float, nargs=2, metavar=("NEAR", "FAR"), help="in metres %(default)s")
+    parser.set_defaults(**_DEFAULTS)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ..data.scenes import write_scenes
+    given = {key for key, value in vars(arguments).items() if value != _DEFAULTS.get(key)}
+    if arguments.camera and given & {"width", "tilt"}:
+        raise InputError("With --camera, the camera file gives the size and the tilt")
+    if not arguments.camera and given & {"people", "backgrounds", "distance"}:
+        raise InputError("--people, --backgrounds and --distance need --camera")
 
-    counts = arguments.train, arguments.test
-    write_scenes(arguments.folder, *counts, arguments.width, arguments.tilt, arguments.seed)
-    print(f"Wrote {sum(counts)} scenes. Train on them with --data {arguments.folder}")
+    from ..data import scenes
+    from ..geometry import load_camera
+
+    folder, counts = arguments.folder, (arguments.train, arguments.test)
+    if name := arguments.camera:
+        camera = scenes.GENERIC_MIRROR if name == "mirror" else load_camera(name)
+        sources = arguments.people, arguments.backgrounds, arguments.distance
+        scenes.write_people_scenes(folder, *counts, camera, *sources, arguments.seed)
+    else:
+        scenes.write_scenes(folder, *counts, arguments.width, arguments.tilt, arguments.seed)
+    print(f"Wrote {sum(counts)} scenes. Train on them with --data {folder}")

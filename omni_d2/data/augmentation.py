@@ -9,8 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..geometry import Equirectangular, rotation_matrix
+from ..geometry import Camera, Equirectangular, rotation_matrix
 from ..geometry.rotations import compose
+from .resampling import sample
 
 
 def resize(image: np.ndarray, width: int, height: int) -> np.ndarray:
@@ -20,12 +21,7 @@ def resize(image: np.ndarray, width: int, height: int) -> np.ndarray:
     scale_x, scale_y = image.shape[1] / width, image.shape[0] / height
     x = (np.arange(width, dtype=np.float32) + 0.5) * scale_x
     y = (np.arange(height, dtype=np.float32) + 0.5) * scale_y
-    return _sample(image, *np.meshgrid(x, y))
-
-
-def _sample(image: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    rows = np.clip(y - 0.5, 0, len(image) - 1)
-    return cv2.remap(image, x - 0.5, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
+    return sample(image, np.stack(np.meshgrid(x, y), axis=-1), wraps=True)
 
 
 def random_rotation(max_tilt: float, random: Any = np.random) -> Tensor:
@@ -37,15 +33,15 @@ def random_rotation(max_tilt: float, random: Any = np.random) -> Tensor:
 
 
 @functools.lru_cache(maxsize=2)
-def pixel_rays(camera: Equirectangular) -> Tensor:
+def pixel_rays(camera: Camera) -> Tensor:
     return camera.pixel_rays()[0]
 
 
 def rotate_image(image: np.ndarray, rotation: Tensor) -> np.ndarray:
     """A full-sphere panorama with each ray r moved to `rotation @ r`."""
     camera = Equirectangular(image.shape[1], image.shape[0])
-    x, y = camera.project(pixel_rays(camera) @ rotation.float())[0].unbind(-1)
-    return _sample(image, x.numpy(), y.numpy())
+    pixels = camera.project(pixel_rays(camera) @ rotation.float())[0]
+    return sample(image, pixels.numpy(), wraps=True)
 
 
 def random_band(first: float, last: float, height: int, multiple: int) -> tuple[int, int]:
@@ -56,9 +52,9 @@ def random_band(first: float, last: float, height: int, multiple: int) -> tuple[
     return top, top + rows
 
 
-def jitter_colors(image: np.ndarray, strength: float) -> np.ndarray:
+def jitter_colors(image: np.ndarray, strength: float, random: Any = np.random) -> np.ndarray:
     """A random gain, gamma and colour balance, as another camera or exposure would give."""
-    gain, gamma = np.exp(np.random.uniform(-strength, strength, 2))
-    balance = np.exp(np.random.uniform(-strength, strength, 3) / 3)
+    gain, gamma = np.exp(random.uniform(-strength, strength, 2))
+    balance = np.exp(random.uniform(-strength, strength, 3) / 3)
     levels = np.linspace(0, 1, 256)[:, None] ** gamma * gain * balance
     return cv2.LUT(image, (255 * levels).clip(0, 255).round().astype(np.uint8)[None])

@@ -9,11 +9,11 @@ from ..errors import InputError
 from ..labels.images import image_size
 
 
-def read_image(path: Path | str) -> np.ndarray:
-    """8-bit BGR, turned as its EXIF orientation says."""
+def read_image(path: Path | str, flags: int = cv2.IMREAD_COLOR) -> np.ndarray:
+    """8-bit BGR, turned as its EXIF orientation says, unless OpenCV's `flags` say otherwise."""
     try:
         image_size(Path(path))  # refuses a huge image before decoding it
-        image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
+        image = cv2.imdecode(np.fromfile(path, np.uint8), flags)
     except OSError as error:
         raise InputError(f"Cannot read the image {path}: {error.strerror or error}") from error
     if image is None:

@@ -46,6 +46,7 @@ class PanoramaMapper:
         rotation: str = "any",
         max_tilt: float = 180.0,
         flip: bool = True,
+        vertical_flip: bool = False,
         color_jitter: float = 0.0,
         band_share: float = 0.0,
     ) -> None:
@@ -56,7 +57,7 @@ class PanoramaMapper:
             )
         self.is_train, self.camera, self.box_type = is_train, camera, box_type
         self.image_format, self.rotation, self.max_tilt = image_format, rotation, max_tilt
-        self.flip, self.color_jitter = flip, color_jitter
+        self.flip, self.vertical_flip, self.color_jitter = flip, vertical_flip, color_jitter
         self.band_share = 0.0 if box_type == "spherical" else band_share
 
     @classmethod
@@ -68,7 +69,8 @@ class PanoramaMapper:
             "image_format": cfg.INPUT.FORMAT,
             "rotation": cfg.INPUT.ROTATION,
             "max_tilt": cfg.INPUT.MAX_TILT,
-            "flip": cfg.INPUT.RANDOM_FLIP == "horizontal",
+            "flip": cfg.INPUT.RANDOM_FLIP != "none",
+            "vertical_flip": cfg.INPUT.RANDOM_FLIP == "both",
             "color_jitter": cfg.INPUT.COLOR_JITTER,
             "band_share": cfg.INPUT.BAND_SHARE,
         }
@@ -117,6 +119,8 @@ class PanoramaMapper:
             image, objects = image[top:bottom], objects.in_band(top, bottom)
         if self.flip and np.random.rand() < 0.5:
             image, objects = cv2.flip(image, 1), objects.flipped()
+        if self.vertical_flip and np.random.rand() < 0.5:
+            image, objects = cv2.flip(image, 0), objects.upside_down()
         if self.color_jitter:
             image = augmentation.jitter_colors(image, self.color_jitter)
         return image, objects

@@ -1,4 +1,4 @@
-"""The objects of one panorama, labelled or detected, and how they move with the image."""
+"""The objects of one image, labelled or detected, and how they move with the image."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -8,37 +8,38 @@ from detectron2.structures import BoxMode, Instances
 from torch import Tensor
 
 from .. import geometry
-from ..geometry import Equirectangular
+from ..geometry import Camera, Equirectangular
 from ..geometry.rotations import rotate
 from ..geometry.wrapped_boxes import edge_tolerance, rectangle_area
+from .records import Record, entries_of
 
 ANY_CLASS = -1
 
 
 @dataclass(frozen=True)
-class Objects:
-    """`boxes` are wrapped boxes. `spherical` is set where the source had spherical boxes.
+class ImageObjects:
+    """What objects have with any camera. `boxes` are XYXY.
 
     An `ignored` object is neither a target nor an error, for its class or for `ANY_CLASS`.
     """
 
-    camera: Equirectangular
+    camera: Camera
     boxes: Tensor
     classes: Tensor
     scores: Tensor
     ignored: Tensor
     crowd: Tensor
     fill: Tensor  # the share of its box that an object covers
-    spherical: Tensor | None = None
 
     @classmethod
-    def from_record(cls, record: dict[str, Any], camera: Equirectangular) -> Self:
-        entries = [*record.get("annotations", ()), *record.get("ignored", ())]
+    def from_record(cls, record: Record, camera: Camera) -> Self:
+        entries = entries_of(record)
         corners = [BoxMode.convert(e["bbox"], e["bbox_mode"], BoxMode.XYXY_ABS) for e in entries]
         boxes = torch.tensor(corners, dtype=torch.float64).view(-1, 4)
         boxes[:, 1::2].clamp_(0, camera.height)
-        boxes[(boxes[:, 0] < 0) & (boxes[:, 0] >= -edge_tolerance(camera.width)), 0] = 0
-        boxes = geometry.wrap_boxes(boxes, camera.width)
+        if camera.wraps:
+            boxes[(boxes[:, 0] < 0) & (boxes[:, 0] >= -edge_tolerance(camera.width)), 0] = 0
+            boxes = geometry.wrap_boxes(boxes, camera.width)
 
         def column(key: str, default: float, dtype: torch.dtype) -> Tensor:
             return torch.tensor([entry.get(key, default) for entry in entries], dtype=dtype)
@@ -47,21 +48,14 @@ class Objects:
         crowd = column("iscrowd", 0, torch.bool)
         ignored = crowd | column("difficult", 0, torch.bool) | (classes == ANY_CLASS)
         fill = (column("area", torch.nan, boxes.dtype) / rectangle_area(boxes)).nan_to_num(1)
-        spherical = None
-        if given := [i for i, entry in enumerate(entries) if "spherical_box" in entry]:
-            spherical = geometry.wrapped_to_spherical(boxes, camera)
-            spherical[given] = boxes.new_tensor([entries[i]["spherical_box"] for i in given])
-        return cls(camera, boxes, classes, torch.ones(len(boxes)), ignored, crowd, fill, spherical)
+        return cls(camera, boxes, classes, torch.ones(len(boxes)), ignored, crowd, fill)
 
     @classmethod
-    def from_detections(cls, instances: Instances, camera: Equirectangular) -> Self:
+    def from_detections(cls, instances: Instances, camera: Camera) -> Self:
         instances = instances.to("cpu")
-        spherical = instances.get_fields().get("pred_spherical_boxes")
         no = torch.zeros(len(instances), dtype=torch.bool)
-        boxes = instances.pred_boxes.tensor.double()
-        spherical = None if spherical is None else spherical.double()
-        fill = torch.ones(len(boxes))
-        return cls(camera, boxes, instances.pred_classes, instances.scores, no, no, fill, spherical)
+        boxes, fill = instances.pred_boxes.tensor.double(), torch.ones(len(instances))
+        return cls(camera, boxes, instances.pred_classes, instances.scores, no, no, fill)
 
     def __len__(self) -> int:
         return len(self.boxes)
@@ -69,6 +63,43 @@ class Objects:
     def __getitem__(self, index: Tensor) -> Self:
         columns: dict[str, Any] = {k: v[index] for k, v in vars(self).items() if torch.is_tensor(v)}
         return replace(self, **columns)
+
+    def places(self) -> dict[str, Tensor]:
+        """Where each object is, by the measures that scores are broken down by."""
+        return {}
+
+
+@dataclass(frozen=True)
+class Objects(ImageObjects):
+    """Of a panorama. `boxes` are wrapped. `spherical` is set where the source had such boxes."""
+
+    camera: Equirectangular
+    spherical: Tensor | None = None
+
+    @classmethod
+    def from_record(cls, record: Record, camera: Camera) -> Self:
+        objects, entries = super().from_record(record, camera), entries_of(record)
+        if not (given := [i for i, entry in enumerate(entries) if "spherical_box" in entry]):
+            return objects
+        spherical = objects.spherical_boxes()
+        spherical[given] = spherical.new_tensor([entries[i]["spherical_box"] for i in given])
+        return replace(objects, spherical=spherical)
+
+    @classmethod
+    def from_detections(cls, instances: Instances, camera: Camera) -> Self:
+        objects = super().from_detections(instances, camera)
+        if not instances.has("pred_spherical_boxes"):
+            return objects
+        return replace(objects, spherical=instances.pred_spherical_boxes.cpu().double())
+
+    def places(self) -> dict[str, Tensor]:
+        boxes = self.boxes
+        if self.spherical is None:
+            latitude = self.camera.to_lonlat((boxes[:, :2] + boxes[:, 2:]) / 2)[:, 1]
+        else:
+            latitude = self.spherical[:, 1]
+        on_seam = (boxes[:, 0] <= 0) | (boxes[:, 2] >= self.camera.width)
+        return {"on_seam": on_seam, "latitude": latitude.abs()}
 
     def spherical_boxes(self) -> Tensor:
         if self.spherical is None:
@@ -121,6 +152,12 @@ class Objects:
         boxes = geometry.wrap_boxes(torch.stack([width - x2, y1, width - x1, y2], dim=1), width)
         spherical = None if self.spherical is None else self.spherical * mirror
         return replace(self, boxes=boxes, spherical=spherical)
+
+    def upside_down(self) -> Self:
+        """For pixel boxes alone."""
+        x1, y1, x2, y2 = self.boxes.unbind(1)
+        boxes = torch.stack([x1, self.camera.height - y2, x2, self.camera.height - y1], dim=1)
+        return replace(self, boxes=boxes, spherical=None)
 
     def rotated(self, rotation: Tensor) -> Self:
         """With each ray r moved to `rotation @ r`."""

@@ -11,9 +11,11 @@ from typing import IO, Any
 import torch
 from detectron2.checkpoint.c2_model_loading import align_and_update_state_dicts
 from detectron2.config import CfgNode
+from detectron2.data import MetadataCatalog
 from torch import nn
 
 from ..errors import InputError
+from ..geometry.camera_file import describe_camera
 from .settings import dump_config
 from .weights import FORMAT_VERSION
 
@@ -47,12 +49,19 @@ def save_checkpoint(
         "model": model.state_dict(),
         "config": dump_config(cfg),
         "classes": list(classes),
-        "camera": {"model": "equirectangular", "latitude": list(cfg.INPUT.LATITUDE)},
+        "camera": _training_camera(cfg),
     }
     with atomic_write(path) as file:
         torch.save(checkpoint | state, file)
     with atomic_write(path.with_name(_LAST)) as file:
         file.write(path.name.encode())
+
+
+def _training_camera(cfg: CfgNode) -> dict[str, Any]:
+    camera = MetadataCatalog.get(cfg.DATASETS.TRAIN[0]).get("camera")
+    if camera is None or (camera.wraps and cfg.MODEL.BOX_TYPE != "ground"):
+        return {"model": "equirectangular", "latitude": list(cfg.INPUT.LATITUDE)}
+    return describe_camera(camera)
 
 
 def last_checkpoint(folder: Path) -> Path | None:

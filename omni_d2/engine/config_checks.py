@@ -10,16 +10,18 @@ from detectron2.config import CfgNode, get_cfg
 
 from ..errors import InputError
 from ..evaluation import OVERLAPS
+from .ground_checks import check_omnidrl_config
 
 _CHOICES: dict[str, Any] = {
-    "MODEL.BOX_TYPE": ("wrapped", "spherical", "planar"),
+    "MODEL.BOX_TYPE": ("wrapped", "spherical", "planar", "ground"),
+    "MODEL.OMNIDRL.EXPLORATION": ("boltzmann", "epsilon_greedy"),
     "MODEL.PRECISION": ("auto", "float32", "bfloat16"),
     "MODEL.MASK_ON": (False,),
     "MODEL.KEYPOINT_ON": (False,),
     "MODEL.ROI_BOX_HEAD.POOLER_TYPE": ("Sampled", "ROIAlignV2", "ROIAlign", "ROIPool"),
     "INPUT.FORMAT": ("BGR", "RGB"),
     "INPUT.ROTATION": ("none", "eight", "any", "full"),
-    "INPUT.RANDOM_FLIP": ("horizontal", "none"),
+    "INPUT.RANDOM_FLIP": ("horizontal", "both", "none"),
     "SOLVER.OPTIMIZER": ("SGD", "AdamW"),
     "SOLVER.LR_SCHEDULER_NAME": ("WarmupMultiStepLR", "WarmupCosineLR"),
     "MODEL.META_ARCHITECTURE": modeling.META_ARCH_REGISTRY,
@@ -42,7 +44,13 @@ REPLACED = {
     "TEST.AUG.ENABLED": "There is no test-time augmentation.",
 }
 # Weights keep their shapes if these change, but lose their meaning.
-_LEARNED_WITH = ("MODEL.GSCNN.", "MODEL.ANCHOR_GENERATOR.", "MODEL.PIXEL_", "INPUT.FORMAT")
+_LEARNED_WITH = (
+    "MODEL.GSCNN.",
+    "MODEL.ANCHOR_GENERATOR.",
+    "MODEL.PIXEL_",
+    "INPUT.FORMAT",
+    *(f"MODEL.OMNIDRL.{key}" for key in ("CROP_", "UPRIGHT_", "RELATIVE_", "SEEDS.PIXELS")),
+)
 _PER_RUN = ("MODEL.DEVICE", "MODEL.WEIGHTS", "MODEL.PRECISION", "MODEL.ROI_HEADS.NUM_CLASSES")
 
 logger = logging.getLogger(__name__)
@@ -85,6 +93,7 @@ def check_config(cfg: CfgNode) -> None:
     band = cfg.INPUT.LATITUDE
     if len(band) != 2 or not -90 <= band[0] < band[1] <= 90:
         raise InputError(f"INPUT.LATITUDE is {band}, but should be [south, north] in degrees")
+    check_omnidrl_config(cfg, values)
     changed = changed_from_stock(cfg)
     for key, advice in REPLACED.items():
         if key in changed:

@@ -14,7 +14,7 @@ from detectron2.data import (
 from detectron2.data.samplers import TrainingSampler
 from detectron2.utils import comm
 
-from ..data import PanoramaMapper
+from ..data import GroundMapper, PanoramaMapper
 from ..errors import InputError
 
 
@@ -25,6 +25,10 @@ class _ResumedSampler(TrainingSampler):
 
     def __iter__(self) -> Iterator[int]:
         return islice(super().__iter__(), self.skipped // comm.get_world_size(), None)
+
+
+def _mapper(cfg: CfgNode, is_train: bool) -> GroundMapper | PanoramaMapper:
+    return (GroundMapper if cfg.MODEL.BOX_TYPE == "ground" else PanoramaMapper)(cfg, is_train)
 
 
 def _workers(cfg: CfgNode) -> int:
@@ -46,7 +50,7 @@ def train_loader(cfg: CfgNode, start_iteration: int = 0) -> Iterable[list[dict[s
     seed = cfg.SEED if cfg.SEED >= 0 else comm.shared_random_seed()
     return build_detection_train_loader(
         records,
-        mapper=PanoramaMapper(cfg, is_train=True),
+        mapper=_mapper(cfg, is_train=True),
         sampler=_ResumedSampler(len(records), seed, start_iteration * batch),
         total_batch_size=batch,
         aspect_ratio_grouping=False,
@@ -57,5 +61,5 @@ def train_loader(cfg: CfgNode, start_iteration: int = 0) -> Iterable[list[dict[s
 def evaluation_loader(
     cfg: CfgNode, records: list[dict[str, Any]]
 ) -> Iterable[list[dict[str, Any]]]:
-    mapper = PanoramaMapper(cfg, is_train=False)
+    mapper = _mapper(cfg, is_train=False)
     return build_detection_test_loader(records, mapper=mapper, num_workers=_workers(cfg))

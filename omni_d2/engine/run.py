@@ -17,6 +17,7 @@ from ..labels.description import FULL_SPHERE
 from ..modeling import build_model
 from . import checkpoints
 from .config_checks import check_against_training
+from .ground_checks import check_camera, report_labels_off_the_ground
 from .hardware import pick_precision
 from .scoring import Results, evaluate, write_results
 from .trainer import Trainer
@@ -60,6 +61,7 @@ def train_or_evaluate(
 
     model = build_model(cfg)
     _announce(cfg, classes, checkpoint)
+    report_labels_off_the_ground(cfg, eval_only)
     if eval_only:
         checkpoints.load_exactly(model, checkpoint, cfg.MODEL.WEIGHTS)
     else:
@@ -135,6 +137,8 @@ def _adopt_metadata(cfg: CfgNode, trained_classes: Sequence[str], eval_only: boo
             f"INPUT.LATITUDE is {cfg.INPUT.LATITUDE}, but {first.name} covers {list(latitude)}. "
             "Give the band under `camera` in the data set's description."
         )
+    for each in metadata:
+        check_camera(cfg, each.name, each.get("camera"), classes)
     cfg.MODEL.ROI_HEADS.NUM_CLASSES = len(classes)
     cfg.INPUT.LATITUDE = list(latitude)
     return classes

@@ -13,7 +13,8 @@ from detectron2.evaluation import inference_context
 from tabulate import tabulate
 from torch import nn
 
-from ..evaluation import PanoramaEvaluator, rotated_records
+from ..data.proposals import with_proposals
+from ..evaluation import GroundEvaluator, PanoramaEvaluator, rotated_records
 from .checkpoints import atomic_write
 from .hardware import autocast
 from .loaders import evaluation_loader
@@ -36,10 +37,13 @@ def _evaluate_on(cfg: CfgNode, model: nn.Module, name: str) -> Results:
     if not records:
         logger.warning(f"{name} has no usable images, so there are no scores for it.")
         return {}
+    if files := cfg.DATASETS.PROPOSAL_FILES_TEST if cfg.MODEL.BOX_TYPE == "ground" else ():
+        records = with_proposals(records, Path(files[cfg.DATASETS.TEST.index(name)]))
     tests = {"": records}
     if cfg.TEST.ROTATIONS:
         tests["rotated_"] = rotated_records(records, cfg.TEST.ROTATIONS, cfg.TEST.ROTATION_OFFSET)
-    evaluator = PanoramaEvaluator(name, cfg.TEST.OVERLAPS, max(100, cfg.TEST.DETECTIONS_PER_IMAGE))
+    kind = GroundEvaluator if cfg.MODEL.BOX_TYPE == "ground" else PanoramaEvaluator
+    evaluator = kind(name, cfg.TEST.OVERLAPS, max(100, cfg.TEST.DETECTIONS_PER_IMAGE))
     results: Results = {}
     for prefix, test in tests.items():
         evaluator.reset()
@@ -62,8 +66,12 @@ def _table(results: Results) -> str:
         for part in parts
         if not (part and math.isnan(main[f"AP{part}"]))
     ]
-    rows += [[task, *(results[task][m] for m in _METRICS)] for task in results if task != "bbox"]
-    return tabulate(rows, ["", *_METRICS], floatfmt=".1f")
+    others = [task for task in results if task not in ("bbox", "positions")]
+    rows += [[task, *(results[task][m] for m in _METRICS)] for task in others]
+    table = tabulate(rows, ["", *_METRICS], floatfmt=".1f")
+    if known := [row for row in results.get("positions", {}).items() if not math.isnan(row[1])]:
+        table += "\n\n" + tabulate(known, ["positions", ""], floatfmt=".4g")
+    return table
 
 
 def write_results(results: Results, folder: Path) -> None:

@@ -15,10 +15,12 @@ from detectron2.utils.events import JSONWriter, TensorboardXWriter
 from torch import nn
 
 from ..errors import InputError
+from ..modeling import OmniDRL
 from .checkpoints import load_exactly, save_checkpoint
 from .hardware import autocast
 from .loaders import train_loader
 from .progress import TrainingProgress
+from .randomness import random_state, set_random_state
 from .scoring import evaluate
 from .solver import build_optimizer, build_scheduler, clip_gradients
 
@@ -41,6 +43,7 @@ class Trainer(SimpleTrainer):
         optimizer = build_optimizer(cfg, model)
         self.scheduler = build_scheduler(cfg, optimizer)
         self.first_iteration = 0
+        self._random_states = resumed.get("random", []) if resumed else []
         if resumed:
             self._resume(resumed, optimizer)
         loader = train_loader(cfg, self.first_iteration)
@@ -57,6 +60,8 @@ class Trainer(SimpleTrainer):
                 f"The run in {self.folder} has done {self.first_iteration} steps, and "
                 f"SOLVER.MAX_ITER is {self.cfg.SOLVER.MAX_ITER}. Repeat that run's overrides."
             )
+        if isinstance(self.bare_model, OmniDRL):
+            self.bare_model.learner.load_state_dict(checkpoint["learner"])
         # Momentum comes from the checkpoint, and rates from the config as it is now.
         state = checkpoint["optimizer"]["state"]
         optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
@@ -85,7 +90,10 @@ class Trainer(SimpleTrainer):
 
     def run_step(self) -> None:
         started = time.perf_counter()
-        batch = next(self._data_loader_iter)
+        batches = self._data_loader_iter  # making it may draw random numbers
+        if self.iter == self.first_iteration and len(self._random_states) == comm.get_world_size():
+            set_random_state(self._random_states[comm.get_rank()])
+        batch = next(batches)
         data_time = time.perf_counter() - started
         with autocast(self.cfg):
             losses = self.model(batch)
@@ -108,6 +116,9 @@ class Trainer(SimpleTrainer):
             self.storage.put_scalars(**scores, smoothing_hint=False)
 
     def _save(self, name: str) -> None:
+        state = {"iteration": self.iter, "random": comm.all_gather(random_state())}
         if comm.is_main_process():
-            state = {"iteration": self.iter, "optimizer": self.optimizer.state_dict()}
+            state["optimizer"] = self.optimizer.state_dict()
+            if isinstance(self.bare_model, OmniDRL):
+                state["learner"] = self.bare_model.learner.state_dict()
             save_checkpoint(self.folder / name, self.bare_model, self.cfg, self.classes, **state)

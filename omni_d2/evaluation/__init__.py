@@ -1,7 +1,7 @@
-"""COCO-style AP with a pluggable overlap."""
+"""COCO-style AP with a pluggable overlap, and errors of position."""
 
-from .evaluator import PanoramaEvaluator
+from .evaluator import GroundEvaluator, PanoramaEvaluator
 from .overlaps import OVERLAPS, Overlap
 from .rotation_test import rotated_records
 
-__all__ = ["OVERLAPS", "Overlap", "PanoramaEvaluator", "rotated_records"]
+__all__ = ["OVERLAPS", "GroundEvaluator", "Overlap", "PanoramaEvaluator", "rotated_records"]

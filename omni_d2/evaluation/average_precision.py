@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from pycocotools.cocoeval import COCOeval
 
-from ..data.objects import ANY_CLASS, Objects
+from ..data.objects import ANY_CLASS, ImageObjects
 from ..geometry.wrapped_boxes import intersection_over_union, rectangle_area
 from .overlaps import Overlap
 
@@ -38,22 +38,15 @@ _PLACES = {
 }
 
 
-def _entries(objects: Objects) -> list[dict[str, Any]]:
-    boxes, camera = objects.boxes, objects.camera
-    if objects.spherical is None:
-        latitude = camera.to_lonlat((boxes[:, :2] + boxes[:, 2:]) / 2)[:, 1]
-    else:
-        latitude = objects.spherical[:, 1]
+def _entries(objects: ImageObjects) -> list[dict[str, Any]]:
     columns = {
         "id": torch.arange(1, len(objects) + 1),
         "score": objects.scores,
         # To pycocotools, a crowd is ignored and can absorb any number of detections.
         "iscrowd": objects.ignored,
         "ignore": objects.ignored,
-        "pixels": (rectangle_area(boxes) * objects.fill).round(decimals=6),
-        "on_seam": (boxes[:, 0] <= 0) | (boxes[:, 2] >= camera.width),
-        "latitude": latitude.abs(),
-    }
+        "pixels": (rectangle_area(objects.boxes) * objects.fill).round(decimals=6),
+    } | objects.places()
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
     return [dict(zip(columns, row, strict=True)) for row in rows]
 
@@ -65,7 +58,9 @@ class _Evaluation(COCOeval):
         self.params.areaRng, self.params.maxDets = subsets, [limit]
         self._overlaps: dict[tuple[int, int], Any] = defaultdict(list)
 
-    def add(self, image: int, labels: Objects, detections: Objects, overlap: Overlap) -> None:
+    def add(
+        self, image: int, labels: ImageObjects, detections: ImageObjects, overlap: Overlap
+    ) -> None:
         detections = detections[detections.scores.argsort(descending=True, stable=True)]
         shared, area = overlap.intersection(detections, labels), overlap.area(detections)[:, None]
         ious = intersection_over_union(shared, area, overlap.area(labels))
@@ -93,10 +88,15 @@ class _Evaluation(COCOeval):
 
 
 def average_precision(
-    images: Sequence[tuple[Objects, Objects]], classes: Sequence[str], overlap: Overlap, limit: int
+    images: Sequence[tuple[ImageObjects, ImageObjects]],
+    classes: Sequence[str],
+    overlap: Overlap,
+    limit: int,
 ) -> dict[str, float]:
     """Scores in percent for (labels, detections) per image. NaN where there are no such labels."""
-    subsets = [_ALL, *_SIZES.values(), *_PLACES.values()]
+    measures = images[0][0].places() if images else {}
+    places = {name: subset for name, subset in _PLACES.items() if subset.property in measures}
+    subsets = [_ALL, *_SIZES.values(), *places.values()]
     evaluation = _Evaluation(len(images), len(classes), subsets, limit)
     for image, (labels, found) in enumerate(images):
         evaluation.add(
@@ -113,7 +113,7 @@ def average_precision(
         return {name: 100 * float(p.mean()) if p.size else math.nan for name, p in known.items()}
 
     results = scores(_ALL) | {f"AP{size}": scores(subset)["AP"] for size, subset in _SIZES.items()}
-    for place, subset in _PLACES.items():
+    for place, subset in places.items():
         results |= {f"{metric}@{place}": value for metric, value in scores(subset).items()}
     for class_id, name in enumerate(classes):
         results |= {f"{metric}-{name}": value for metric, value in scores(_ALL, class_id).items()}

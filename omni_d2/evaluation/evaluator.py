@@ -1,4 +1,4 @@
-"""The evaluator, for any detectron2 trainer."""
+"""The evaluators, for any detectron2 trainer."""
 
 from collections import OrderedDict
 from collections.abc import Sequence
@@ -6,13 +6,17 @@ from typing import Any
 
 from detectron2.data import DatasetCatalog, MetadataCatalog
 from detectron2.evaluation import DatasetEvaluator
+from detectron2.structures import Instances
 from detectron2.utils import comm
+from torch import Tensor
 
-from ..data import Objects
+from ..data import Objects, People
+from ..data.objects import ImageObjects
 from ..geometry import Equirectangular
 from ..labels.description import FULL_SPHERE
 from .average_precision import average_precision
 from .overlaps import OVERLAPS
+from .positions import placements, position_scores
 
 
 class PanoramaEvaluator(DatasetEvaluator):
@@ -38,14 +42,24 @@ class PanoramaEvaluator(DatasetEvaluator):
         self.reset()
 
     def reset(self) -> None:
-        self._images: list[tuple[Objects, Objects]] = []
+        self._images: list[tuple[ImageObjects, ImageObjects]] = []
 
     def process(self, inputs: list[dict[str, Any]], outputs: list[dict[str, Any]]) -> None:
         for given, output in zip(inputs, outputs, strict=True):
             record = self._records[_key(given)]
-            camera = Equirectangular(record["width"], record["height"], self._latitude)
-            labels = Objects.from_record(record, camera).rolled(given.get("roll", 0))
-            self._images.append((labels, Objects.from_detections(output["instances"], camera)))
+            self._images.append(self._compare(record, given.get("roll", 0), output["instances"]))
+
+    def _compare(
+        self, record: dict, roll: int, found: Instances
+    ) -> tuple[ImageObjects, ImageObjects]:
+        if "camera" in record and not (camera := record["camera"]).wraps:
+            return ImageObjects.from_record(record, camera), ImageObjects.from_detections(
+                found, camera
+            )
+        camera = Equirectangular(record["width"], record["height"], self._latitude)
+        return Objects.from_record(record, camera).rolled(roll), Objects.from_detections(
+            found, camera
+        )
 
     def evaluate(self) -> OrderedDict[str, dict[str, float]]:
         images = [image for part in comm.gather(self._images) for image in part]
@@ -53,6 +67,30 @@ class PanoramaEvaluator(DatasetEvaluator):
         for name in self._overlaps if comm.is_main_process() else ():
             scores = average_precision(images, self._classes, OVERLAPS[name], self._max_detections)
             results[f"bbox_{name}" if results else "bbox"] = scores
+        return results
+
+
+class GroundEvaluator(PanoramaEvaluator):
+    """The same AP for ground boxes, and OmniDRL's Tables II and III as the result "positions"."""
+
+    def __init__(
+        self, dataset_name: str, overlaps: Sequence[str] = ("ground",), max_detections: int = 100
+    ) -> None:
+        super().__init__(dataset_name, overlaps, max_detections)
+
+    def reset(self) -> None:
+        super().reset()
+        self._placements: list[Tensor] = []
+
+    def _compare(self, record: dict, roll: int, found: Instances) -> tuple[People, People]:
+        labels = People.from_record(record, record["camera"])
+        self._placements.append(placements(labels, found))
+        return labels, People.from_detections(found, labels.camera)
+
+    def evaluate(self) -> OrderedDict[str, dict[str, float]]:
+        results = super().evaluate()
+        if images := [image for part in comm.gather(self._placements) for image in part]:
+            results["positions"] = position_scores(images)
         return results
 
 

@@ -3,6 +3,7 @@
 from .backbone import TimmBackbone, build_timm_backbone, build_timm_fpn_backbone
 from .build import build_model
 from .gscnn import GSCNN, GSCNNROIHeads
+from .omnidrl import OmniDRL
 from .rcnn import PanoramaRCNN
 from .roi_heads import PanoramaRes5ROIHeads, PanoramaROIHeads
 from .rpn import PanoramaRPN, SphericalAnchorGenerator
@@ -10,6 +11,7 @@ from .rpn import PanoramaRPN, SphericalAnchorGenerator
 __all__ = [
     "GSCNN",
     "GSCNNROIHeads",
+    "OmniDRL",
     "PanoramaRCNN",
     "PanoramaROIHeads",
     "PanoramaRPN",

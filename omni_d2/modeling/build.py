@@ -26,8 +26,9 @@ _SEAM_FREE = {
 
 def build_model(cfg: CfgNode) -> nn.Module:
     """As detectron2's, but a stock Faster R-CNN loses its seam unless MODEL.BOX_TYPE is planar."""
+    as_it_is = cfg.MODEL.BOX_TYPE in ("planar", "ground")
     try:
-        model = modeling.build_model(cfg if cfg.MODEL.BOX_TYPE == "planar" else _without_seam(cfg))
+        model = modeling.build_model(cfg if as_it_is else _without_seam(cfg))
     except InputError:
         raise
     except KeyError as error:

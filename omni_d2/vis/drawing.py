@@ -1,19 +1,17 @@
 """Draws boxes on a panorama: across the seam, and as curves if they are spherical."""
 
-import colorsys
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 from detectron2.structures import Instances
-from PIL import Image, ImageDraw, ImageFont
 
 from ..data.objects import ANY_CLASS, Objects
 from ..geometry import Equirectangular, spherical_outlines
 from ..labels.description import FULL_SPHERE
+from .marks import colour_of, draw_curve, with_captions
+from .people import draw_people
 
 _POINTS_PER_EDGE = 128
-_GOLDEN_RATIO = 0.618  # as a step in hue, it keeps any number of classes apart
 
 
 def draw_detections(
@@ -24,6 +22,8 @@ def draw_detections(
     latitude: tuple[float, float] = FULL_SPHERE,
 ) -> np.ndarray:
     """A copy of the BGR image, with what `Predictor` found in it."""
+    if detections.has("pred_ground_boxes"):
+        return draw_people(image, detections, min_score)
     camera = Equirectangular(image.shape[1], image.shape[0], latitude)
     objects = Objects.from_detections(detections, camera)
     return draw_objects(image, objects[objects.scores >= min_score], classes, with_scores=True)
@@ -37,19 +37,13 @@ def draw_objects(
     captions = []
     columns = objects.classes.tolist(), objects.scores.tolist(), objects.ignored.tolist()
     for outline, class_id, score, ignored in zip(_outlines(objects), *columns, strict=True):
-        colour = (160, 160, 160) if ignored else _colour(class_id)
+        colour = (160, 160, 160) if ignored else colour_of(class_id)
         for turn in (-width, 0, width):
-            points = (16 * (outline + np.array([turn, 0]) - 0.5)).round().astype(np.int32)
-            cv2.polylines(image, [points], False, colour, max(1, width // 512), cv2.LINE_AA, 4)
+            draw_curve(image, outline + np.array([turn, 0]), colour, max(1, width // 512))
         name = "ignored" if class_id == ANY_CLASS else classes[class_id]
         x, y = outline[0]
         captions.append((f"{name} {score:.0%}" if with_scores else name, x % width, y, colour))
-    return _with_captions(image, captions)
-
-
-def _colour(class_id: int) -> tuple[int, ...]:
-    channels = colorsys.hsv_to_rgb((0.5 + class_id * _GOLDEN_RATIO) % 1, 0.7, 1)
-    return tuple(round(255 * channel) for channel in channels)
+    return with_captions(image, captions)
 
 
 def _outlines(objects: Objects) -> np.ndarray:
@@ -61,14 +55,3 @@ def _outlines(objects: Objects) -> np.ndarray:
     pixels = np.concatenate([pixels, pixels[:, :1]], axis=1)
     pixels[..., 0] = np.unwrap(pixels[..., 0], period=objects.camera.width)
     return pixels
-
-
-def _with_captions(image: np.ndarray, captions: list[tuple]) -> np.ndarray:
-    canvas = Image.fromarray(image)
-    draw, font = ImageDraw.Draw(canvas), ImageFont.load_default(max(10, canvas.width // 90))
-    for text, x, y, colour in captions:
-        _, _, width, height = draw.textbbox((0, 0), f" {text} ", font)
-        x, y = min(x, canvas.width - width), max(y - height, 0)
-        draw.rectangle((x, y, x + width, y + height), colour)
-        draw.text((x, y), f" {text} ", (0, 0, 0), font)
-    return np.array(canvas)

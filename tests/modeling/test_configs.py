@@ -5,11 +5,13 @@ import torch
 from detectron2.data import DatasetCatalog
 from detectron2.utils.events import EventStorage
 
-from omni_d2 import PanoramaMapper, register_dataset
+from omni_d2 import GroundMapper, PanoramaMapper, register_dataset
 from omni_d2.engine import load_config
 from omni_d2.modeling import TimmBackbone, build_model
 
-CONFIGS = sorted((Path(__file__).parents[2] / "configs").glob("*/*.yaml"))
+SHIPPED = sorted((Path(__file__).parents[2] / "configs").glob("*/*.yaml"))
+GROUND_CONFIGS = [config for config in SHIPPED if config.parent.name == "omnidrl"]
+CONFIGS = [config for config in SHIPPED if config not in GROUND_CONFIGS]
 
 
 @pytest.mark.parametrize("config", CONFIGS, ids=lambda path: path.stem)
@@ -28,6 +30,26 @@ def test_every_shipped_config_learns_and_predicts(config, scenes, small):
     assert found.image_size == (128, 256)
     assert len(found) > 0
     assert found.scores.dtype == torch.float32
+
+
+@pytest.mark.parametrize("config", GROUND_CONFIGS, ids=lambda path: path.stem)
+def test_every_omnidrl_config_learns_and_predicts(config, mirror_scenes, small):
+    """Every parameter has a gradient in every step, as DistributedDataParallel demands."""
+    cfg = load_config(config, [*small, "MODEL.OMNIDRL.SEEDS.LEAST_SCORE", "0"])
+    register_dataset("mirror", mirror_scenes)
+    record = next(record for record in DatasetCatalog.get("mirror_train") if record["annotations"])
+    model = build_model(cfg)
+    for given in [record | {"annotations": []}, record, record, record]:
+        model.zero_grad()
+        with EventStorage(), torch.autocast("cpu", torch.bfloat16, enabled=given is not record):
+            sum(model([GroundMapper(cfg)(given)]).values()).backward()
+        for name, parameter in model.named_parameters():
+            assert not parameter.requires_grad or parameter.grad.isfinite().all(), name
+    with torch.no_grad(), torch.autocast("cpu", torch.bfloat16):
+        found = model.eval()([GroundMapper(cfg, is_train=False)(record)])[0]["instances"]
+    assert found.image_size == (192, 192)
+    assert found.pred_ground_boxes.shape == (len(found), 4)
+    assert found.scores.dtype == found.pred_ground_boxes.dtype == torch.float32
 
 
 def test_the_papers_config_has_the_papers_sizes():

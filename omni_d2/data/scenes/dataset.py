@@ -1,46 +1,78 @@
 """Writes generated scenes as a COCO data set."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
-from tqdm import tqdm
 
 from ...errors import InputError
-from ...geometry import Equirectangular
-from ...labels import LabelledImage
-from ...labels.coco import write_coco
+from ...geometry import Camera, Equirectangular, save_camera
+from ...labels import Label, LabelledImage
 from ..images import write_image
+from ..writing import new_folder, write_split
+from . import sources
+from .people import PeopleScenes
 from .props import CLASSES
 from .render import render_scene
 
 WIDTHS = range(64, 8192 + 1)
 
 
+class _Renderer(Protocol):
+    def __call__(self, random: np.random.Generator) -> tuple[np.ndarray, list[Label]]: ...
+
+
 def write_scenes(
     folder: Path, train: int, test: int, width: int, max_tilt: float = 0.0, seed: int = 0
 ) -> None:
-    """Each scene depends only on the seed, its split and its number."""
+    """Street panoramas. Each scene depends only on the seed, its split and its number."""
     if width not in WIDTHS:
         raise InputError(f"The width is {width}, but should be {WIDTHS[0]} to {WIDTHS[-1]}")
     if min(train, test, seed) < 0 or not 0 <= max_tilt <= 180:
         raise InputError("The counts and the seed should be 0 or more, and the tilt 0 to 180")
-    if folder.exists() and any(folder.iterdir()):
-        raise InputError(f"{folder} is not empty. Give a new folder.")
-    camera = Equirectangular(width, width // 2)
+    render = partial(render_scene, Equirectangular(width, width // 2), max_tilt=max_tilt)
+    with new_folder(folder) as draft:
+        for split, count in {"train": train, "test": test}.items():
+            _write(draft, split, count, render, CLASSES, seed)
 
-    def write(split: str, number: int) -> LabelledImage:
-        random = np.random.default_rng([seed, split == "test", number])
-        image, labels = render_scene(camera, random, max_tilt)
-        path = folder / split / f"{number:05d}.jpg"
-        write_image(path, image)
-        return LabelledImage(path.stem, path, path, (camera.width, camera.height), labels)
 
-    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as threads:
+def write_people_scenes(
+    folder: Path,
+    train: int,
+    test: int,
+    camera: Camera,
+    people: Path | None = None,
+    backgrounds: Path | None = None,
+    distances: Sequence[float] = (1.0, 4.0),
+    seed: int = 0,
+) -> None:
+    """People around a mounted camera. Without folders of them, people and streets are generated.
+
+    The two splits share no person and no background.
+    """
+    if min(train, test, seed) < 0 or not 0.3 <= distances[0] <= distances[1] <= 50:
+        raise InputError("Counts and the seed should be 0 or more, and distances 0.3 to 50, rising")
+    with new_folder(folder) as draft:
         for split, count in {"train": train, "test": test}.items():
             if count:
-                scenes = threads.map(partial(write, split), range(count))
-                images = list(tqdm(scenes, f"Rendering {split}", count, disable=None))
-                write_coco(folder / f"{split}.json", images, CLASSES)
+                random = np.random.default_rng([seed, split == "test"])
+                figures = sources.figures(people, split, count, random)
+                panoramas = sources.backgrounds(backgrounds, split, count, random)
+                render = PeopleScenes(camera, figures, panoramas, distances)
+                _write(draft, split, count, render, ["person"], seed)
+        save_camera(camera, draft / "camera.yaml")
+
+
+def _write(
+    folder: Path, split: str, count: int, render: _Renderer, classes: Sequence[str], seed: int
+) -> None:
+    def write(number: int) -> LabelledImage:
+        image, labels = render(np.random.default_rng([seed, split == "test", number]))
+        path = folder / split / f"{number:05d}.jpg"
+        write_image(path, image)
+        return LabelledImage(path.stem, path, path, (image.shape[1], len(image)), labels)
+
+    if count:
+        write_split(folder / f"{split}.json", write, range(count), classes)

@@ -9,8 +9,8 @@ import torch
 from ...geometry import Equirectangular, fit_spherical_boxes
 from ...labels import Label
 from ..augmentation import pixel_rays, random_rotation
-from .props import CLASSES
-from .solids import Solid
+from .props import CLASSES, pedestrian
+from .solids import Solid, turn
 from .street import Street
 
 _NOTHING = -1
@@ -19,10 +19,14 @@ _LEAST_VISIBLE, _LEAST_DEGREES = 0.5, 4.0
 
 
 def render_scene(
-    camera: Equirectangular, random: np.random.Generator, max_tilt: float = 0.0
+    camera: Equirectangular,
+    random: np.random.Generator,
+    max_tilt: float = 0.0,
+    pedestrians: bool = True,
 ) -> tuple[np.ndarray, list[Label]]:
     """A BGR image and its labels. Both boxes of a label are tight around its visible pixels."""
     street = Street(random, polar=max_tilt > 0)
+    street.props = [prop for prop in street.props if pedestrians or prop.name != "pedestrian"]
     to_camera = random_rotation(max_tilt, random).float()
     camera_rays = pixel_rays(camera).view(-1, 3)
     rays = camera_rays.numpy() @ to_camera.numpy()
@@ -48,6 +52,24 @@ def render_scene(
             difficult = bool(hidden or min(spherical[2:4]) < _LEAST_DEGREES)
             labels.append(Label(prop.name, _wrapped_box(pixels, camera), spherical, difficult))
     return _photograph(colours.reshape(camera.height, camera.width, 3), random), labels
+
+
+def render_figure(random: np.random.Generator, rows: int = 256) -> np.ndarray:
+    """A pedestrian from some side, as BGRA."""
+    distance, sun = 6.0, random.normal((0, -0.5, -1), 0.4)
+    pose = turn(1, random.uniform(0, 7)), (0, 1, distance)
+    solids = [solid.moved(*pose) for solid in pedestrian(random)]
+    x, y = np.meshgrid(*[np.linspace(-1.2, 1.2, rows, dtype=np.float32)] * 2)
+    rays = np.stack([x, y, np.full_like(x, distance)], axis=-1).reshape(-1, 3)
+    rays /= np.linalg.norm(rays, axis=1, keepdims=True)
+    colours, depth = np.zeros((len(rays), 4)), np.full(len(rays), np.inf)
+    for solid, pixels, reach, normals in _hits(solids, rays):
+        front = reach < depth[pixels]
+        shade = 0.65 + 0.4 * np.maximum(normals[front] @ sun / np.linalg.norm(sun), 0)
+        colours[pixels[front], :3] = shade[:, None] * np.asarray(solid.colour)
+        depth[pixels[front]] = reach[front]
+    colours[:, 3] = np.isfinite(depth)
+    return (255 * colours.clip(0, 1)).astype(np.uint8).reshape(rows, rows, 4)
 
 
 def _within(rays: np.ndarray, centre: np.ndarray, radius: float) -> np.ndarray:

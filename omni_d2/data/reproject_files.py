@@ -1,0 +1,106 @@
+"""Reprojects a data set, or images without labels, into a new folder."""
+
+import functools
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import yaml
+
+from ..errors import InputError
+from ..geometry import Camera, Equirectangular, load_camera, save_camera
+from ..labels import Dataset, Description, Label, LabelledImage, read_description
+from ..labels.checks import box_fault
+from ..labels.description import FORMAT_VERSION
+from ..labels.images import IMAGE_SUFFIXES, files_in
+from ..labels.sources import has_labels
+from .catalog import load_and_report
+from .images import read_image, write_image
+from .objects import Objects
+from .records import dataset_camera, make_records
+from .reprojection import Reprojection, at_height_of
+from .resampling import LARGEST_IMAGE
+from .writing import in_threads, new_folder, write_split
+
+Carry = Callable[[LabelledImage, Path], LabelledImage]
+
+
+def reproject_files(given: Path, output: Path, to: Path, source_file: Path | None = None) -> int:
+    """Returns the number of images written."""
+    one_image = given.suffix.lower() in IMAGE_SUFFIXES and not given.is_dir()
+    description = Description(given.parent) if one_image else read_description(given)
+    description = replace(description, camera_file=source_file or description.camera_file)
+    source = dataset_camera(description)
+    target = at_height_of(source, load_camera(to))
+    if not 0 < target.width * target.height <= LARGEST_IMAGE:
+        raise InputError(f"{to} needs a `size`, of at most {LARGEST_IMAGE // 10**6} megapixels")
+    between = functools.lru_cache(maxsize=4)(functools.partial(Reprojection, target=target))
+
+    def carry(image: LabelledImage, path: Path) -> LabelledImage:
+        picture = read_image(image.path)
+        reprojection = between(source.for_image(picture.shape[1], len(picture), str(image.path)))
+        write_image(path, reprojection.image(picture))
+        labels = map(reprojection.label, _whole_labels(image, reprojection.source))
+        size = (target.width, target.height)
+        return replace(image, path=path, size=size, labels=[label for label in labels if label])
+
+    with new_folder(output) as draft:
+        save_camera(target, draft / "camera.yaml")
+        if not one_image and (description.splits or has_labels(description.root)):
+            return _carry_dataset(load_and_report(description), draft, carry)
+        if not (files := [given] if one_image else files_in(description.root, IMAGE_SUFFIXES)):
+            raise InputError(f"Found no images and no labels in {given}")
+        jobs = [(LabelledImage(file.stem, file, file), draft / file.name) for file in files]
+        return len(in_threads(lambda job: carry(*job), jobs, "Writing"))
+
+
+def _whole_labels(image: LabelledImage, camera: Camera) -> list[Label]:
+    """The usable ones, with halves at a panorama's side edges joined."""
+    labels = [label for label in image.labels if box_fault(label, image.size) is None]
+    plain = [
+        each
+        for each in labels
+        if not (each.polygon or each.spherical_box or each.ground_box or each.rotated_box)
+    ]
+    if not plain or not isinstance(camera, Equirectangular):
+        return labels
+    names = sorted({label.name for label in plain})
+    ids, level = {name: i for i, name in enumerate(names)}, Equirectangular(2, 1)
+    (record,) = make_records([replace(image, labels=plain)], ids, level)
+    whole = Objects.from_record(record, camera).joined()
+    columns = (
+        whole.classes.tolist(),
+        whole.boxes.tolist(),
+        whole.ignored.tolist(),
+        whole.crowd.tolist(),
+    )
+    return [label for label in labels if label not in plain] + [
+        Label(names[index], tuple(box), difficult=ignored and not crowd, crowd=crowd)
+        for index, box, ignored, crowd in zip(*columns, strict=True)
+    ]
+
+
+def _carry_dataset(dataset: Dataset, folder: Path, carry: Carry) -> int:
+    names = list(dict.fromkeys([*dataset.classes, *dataset.object_counts]))
+    splits, count = {}, 0
+    for number, (split, images) in enumerate(dataset.splits.items()):
+        stem = split if split.isidentifier() else f"split{number}"
+        usable = [image for image in images if image.usable]
+        paths = [folder / stem / name for name in _distinct_names(usable)]
+        jobs = list(zip(usable, paths, strict=True))
+        write_split(folder / f"{stem}.json", lambda job: carry(*job), jobs, names)
+        splits[split], count = {"labels": f"{stem}.json"}, count + len(jobs)
+    ignored = [name for name in names if name not in dataset.classes]
+    described = {"version": FORMAT_VERSION, "classes": dataset.classes, "ignore": ignored}
+    content = yaml.safe_dump(described | {"splits": splits}, sort_keys=False)
+    (folder / "dataset.yaml").write_text(content)
+    return count
+
+
+def _distinct_names(images: Sequence[LabelledImage]) -> list[str]:
+    """Their own file names, or all of them numbered if any two are alike."""
+    names = [image.path.name for image in images]
+    if max(Counter(name.casefold() for name in names).values(), default=1) == 1:
+        return names
+    return [f"{number:06d}_{name}" for number, name in enumerate(names)]

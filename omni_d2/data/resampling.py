@@ -1,0 +1,57 @@
+"""Reads an image at any pixel positions, without aliasing."""
+
+import math
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+LARGEST_IMAGE = 40_000_000  # pixels to render at once
+_NO_SECOND_MAP = np.empty(0, np.float32)
+_PROBES = 8  # each way, to measure how far apart positions lie
+
+
+def sample(image: np.ndarray, pixels: np.ndarray, wraps: bool) -> np.ndarray:
+    """Bilinear, at [rows, columns, 2] float32 positions. Outside the image it is black."""
+    positions = pixels - np.float32(0.5)
+    if not wraps:
+        return cv2.remap(image, positions, _NO_SECOND_MAP, cv2.INTER_LINEAR)
+    np.clip(positions[..., 1], 0, len(image) - 1, out=positions[..., 1])
+    return cv2.remap(image, positions, _NO_SECOND_MAP, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
+
+
+def spacing(pixels: Tensor, seen: Tensor) -> Tensor:
+    """[...]: the median distance between neighbours in [..., rows, columns, 2] grids of pixels."""
+    down, across = (max(1, side // _PROBES) for side in pixels.shape[-3:-1])
+
+    def probes(grid: Tensor, row: int, column: int) -> Tensor:
+        rows, columns = grid.shape[-3:-1]
+        return grid[..., row : rows - 1 + row : down, column : columns - 1 + column : across, :]
+
+    a, b = (probes(pixels, i, 1 - i) - probes(pixels, 0, 0) for i in (0, 1))
+    areas = (a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]).abs()
+    areas = areas.masked_fill(~probes(seen[..., None], 0, 0)[..., 0], torch.nan).flatten(-2)
+    return areas.nanmedian(dim=-1).values.nan_to_num(1).sqrt()
+
+
+class Pyramid:
+    """An image, and its halvings as they come to be needed."""
+
+    def __init__(self, image: np.ndarray, wraps: bool) -> None:
+        self.levels, self.wraps = [image], wraps
+
+    @property
+    def most_bytes(self) -> int:
+        return self.levels[0].nbytes * 4 // 3
+
+    def sample(self, pixels: np.ndarray, seen: np.ndarray, spacing: float) -> np.ndarray:
+        """From the level whose pixels are about as far apart. What is not `seen` is black."""
+        wanted = max(0, math.floor(math.log2(max(spacing, 1)) + 0.25))
+        while len(self.levels) <= wanted and min((last := self.levels[-1]).shape[:2]) > 8:
+            size = (last.shape[1] // 2, len(last) // 2)
+            self.levels.append(cv2.resize(last, size, interpolation=cv2.INTER_AREA))
+        level = self.levels[min(wanted, len(self.levels) - 1)]
+        scale = np.divide(level.shape[1::-1], self.levels[0].shape[1::-1], dtype=np.float32)
+        sampled = sample(level, pixels * scale, self.wraps)
+        return sampled if seen.all() else cv2.copyTo(sampled, seen.view(np.uint8))

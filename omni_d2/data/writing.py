@@ -1,0 +1,49 @@
+"""Writes new data sets."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from tqdm import tqdm
+
+from ..errors import InputError
+from ..labels import LabelledImage
+from ..labels.coco import write_coco
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+@contextmanager
+def new_folder(folder: Path) -> Iterator[Path]:
+    """A draft whose files move into `folder` at the end, so that a failure leaves no half set."""
+    if existed := folder.exists():
+        if not folder.is_dir() or any(folder.iterdir()):
+            raise InputError(f"{folder} is not empty. Give a new folder.")
+    else:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+    home = folder if existed else folder.parent
+    with tempfile.TemporaryDirectory(prefix=".draft", dir=home) as draft:
+        yield Path(draft)
+        folder.mkdir(exist_ok=True)
+        for entry in Path(draft).iterdir():
+            entry.rename(folder / entry.name)
+
+
+def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job], title: str) -> list[Result]:
+    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as threads:
+        try:
+            return list(tqdm(threads.map(work, jobs), title, len(jobs), disable=None))
+        finally:
+            threads.shutdown(cancel_futures=True)
+
+
+def write_split(
+    file: Path, write: Callable[[Job], LabelledImage], jobs: Sequence[Job], classes: Sequence[str]
+) -> None:
+    """`write` saves one job's image, and `file` gets the labels of all, as COCO."""
+    write_coco(file, in_threads(write, jobs, f"Writing {file.stem}"), classes)

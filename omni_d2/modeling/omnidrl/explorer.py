@@ -1,0 +1,54 @@
+"""Runs a batch of training episodes, one action at a time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import torch
+from detectron2.utils.events import get_event_storage
+from torch import Tensor
+
+from .environment import TRIGGER, Environment, match
+from .network import Network
+from .states import States
+
+
+def explore(values: Tensor, level: float, boltzmann: bool) -> Tensor:
+    """An action for each row of Q values: by (12) at the temperature `level`, or epsilon-greedy."""
+    if boltzmann:
+        return (values.nan_to_num() / level).softmax(dim=1).multinomial(1)[:, 0]
+    at_random = torch.randint(values.shape[1], (len(values),))
+    return at_random.where(torch.rand(len(values)) < level, values.argmax(dim=1))
+
+
+@dataclass
+class Explorer:
+    """An episode ends at the trigger, after `max_steps`, or when its box has left all people."""
+
+    environment: Environment
+    episodes: int
+    max_steps: int
+    boltzmann: bool
+    states: States = field(default_factory=States)
+    tallies: Tensor = field(default_factory=lambda: torch.empty(0, 2))  # steps and reward so far
+
+    @torch.no_grad()
+    def act(
+        self, network: Network, starts: Callable[[int], States], level: float
+    ) -> tuple[States, Tensor]:
+        """Fills up from `starts(count)`, and returns the states and the actions taken in them."""
+        fresh = starts(missing) if (missing := self.episodes - len(self.states)) > 0 else States()
+        if not (states := self.states + fresh):
+            return states, torch.empty(0, dtype=torch.long)
+        actions = explore(network.judge(states).values, level, self.boltzmann)
+        matched = match(states)
+        rewards = self.environment.rewards(states, matched).gather(1, actions[:, None])
+        tallies = torch.cat([self.tallies, torch.zeros(len(fresh), 2)])
+        tallies += torch.cat([torch.ones_like(rewards), rewards], dim=1)
+        over = (actions == TRIGGER) | (tallies[:, 0] >= self.max_steps) | (matched.iou == 0)
+        for (steps, reward), iou, action in zip(
+            tallies[over], matched.iou[over], actions[over], strict=True
+        ):
+            curves = {"steps": steps, "reward": reward, "iou": iou, "triggered": action == TRIGGER}
+            get_event_storage().put_scalars(**{f"episode/{k}": float(v) for k, v in curves.items()})
+        self.states, self.tallies = self.environment.step(states, actions)[~over], tallies[~over]
+        return states, actions

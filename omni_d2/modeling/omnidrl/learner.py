@@ -1,0 +1,188 @@
+"""Double DQN with replay, and the classifier that shares its trunk."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from detectron2.utils.events import get_event_storage
+from torch import Tensor
+
+from ...geometry import Camera
+from ...geometry.ground_boxes import box_deltas, box_frames
+from .environment import TRIGGER, Match, match
+from .explorer import Explorer
+from .head import Judgement
+from .network import Network
+from .replay import Replay
+from .seeds import Seeds
+from .states import Frame, States, choose_people
+
+_NEAR_IOU = 0.15  # below it, a crop does not show enough of its person to say where they are
+_FRESH_FRAMES = 16  # episodes start in the newest, which stay in the replay longest
+
+
+@dataclass
+class Learner:
+    """All that training keeps between steps, beside the weights. config.py explains the settings.
+
+    It has `state_dict` and `load_state_dict`, so a detectron2 checkpointer can store it.
+    """
+
+    network: Network
+    seeds: Seeds
+    explorer: Explorer
+    replay: Replay
+    batch_size: int
+    discount: float
+    target_period: int
+    classifier_period: int
+    positive_iou: Sequence[float]
+    exploration: Sequence[float]
+    exploration_steps: int
+    extra_states: int
+    q_weight: float
+    lookahead_weight: float
+    regression_weight: float
+    color_jitter: float
+    steps: int = 0
+    transitions: int = 0
+    target: Network | None = field(default=None, repr=False)
+
+    @property
+    def level(self) -> float:
+        first, last = self.exploration
+        return first + (last - first) * min(1, self.steps / self.exploration_steps)
+
+    def step(self, new: Sequence[Frame]) -> dict[str, Tensor]:
+        """Takes in new images, acts once in every episode, and returns the losses of one batch."""
+        if self.target is None or self.steps % self.target_period == 0:
+            self.target = self._copy_of_network()
+        self.replay.add_frames(new)
+        frames = list(self.replay.frames)
+
+        def starts(count: int) -> States:
+            return self.seeds.near(
+                choose_people(frames[-_FRESH_FRAMES:], count) or choose_people(frames, count)
+            )
+
+        states, actions = self.explorer.act(self.network, starts, self.level)
+        self.replay.add(states, actions)
+        self.steps, self.transitions = self.steps + 1, self.transitions + len(states)
+        counters = {"exploration": self.level, "transitions": self.transitions}
+        get_event_storage().put_scalars(**counters, smoothing_hint=False)
+
+        losses, false_seeds = self.seeds.learn(self.network, new, frames, self.color_jitter)
+        others = self.seeds.near(choose_people(frames, self.extra_states)) + false_seeds
+        return losses | self._losses(*self.replay.sample(self.batch_size), others)
+
+    def _copy_of_network(self) -> Network:
+        target = copy.deepcopy(self.network).requires_grad_(False).eval()
+        target.zero_grad()
+        return target
+
+    def _losses(self, replayed: States, actions: Tensor, others: States) -> dict[str, Tensor]:
+        """With a period K above 1, every Kth step is the classifier's alone, as in the paper."""
+        classify = self.classifier_period > 0 and self.steps % self.classifier_period == 0
+        classify_only = classify and self.classifier_period > 1
+        if classify_only:
+            replayed = _with_negatives(replayed)
+        elif classify:
+            others += _turned_away(replayed[torch.arange(len(replayed) // 4)])
+        if not (states := replayed + others):
+            return {}
+        judged, matched = self.network.judge(states, self.color_jitter), match(states)
+        losses = {"loss_cls": self._classifier_loss(states, judged, matched)} if classify else {}
+        if classify_only:
+            return losses
+        rewards = self.explorer.environment.rewards(states, matched)
+        if replayed:
+            taken = torch.arange(len(replayed)), actions
+            wanted = self._double_dqn_targets(replayed, actions, rewards[taken])
+            losses["loss_q"] = self.q_weight * F.mse_loss(judged.values[taken], wanted)
+        near = matched.iou > _NEAR_IOU
+        if self.lookahead_weight:
+            losses["loss_lookahead"] = self.lookahead_weight * _lookahead_loss(
+                judged, rewards, near
+            )
+        if self.regression_weight:
+            wanted = states.map(box_deltas, matched.person)[near]
+            errors = (judged.deltas[near] - wanted).abs().sum(dim=1) * matched.iou[near]
+            losses["loss_box"] = self.regression_weight * _mean(errors)
+        return losses
+
+    @torch.no_grad()
+    def _double_dqn_targets(self, states: States, actions: Tensor, rewards: Tensor) -> Tensor:
+        """Equation (10): the network picks the next action, and the target network values it."""
+        assert self.target is not None
+        futures, moved = torch.zeros_like(rewards), actions != TRIGGER
+        crops = self.network.cropper(self.explorer.environment.step(states, actions)[moved])
+        picked = self.network(crops).values.argmax(dim=1, keepdim=True)
+        futures[moved] = self.target(crops).values.gather(1, picked)[:, 0]
+        return rewards + self.discount * futures
+
+    def _classifier_loss(self, states: States, judged: Judgement, matched: Match) -> Tensor:
+        """Equation (14). Boxes on ignored labels are left out."""
+        low, high = self.positive_iou
+        wanted = ((matched.iou - low) / max(high - low, 1e-9)).clamp(0, 1)
+        middles = states.map(_middle_pixels)
+        ignored = [
+            bool(frame.ignores(at)) for frame, at in zip(states.frames, middles, strict=True)
+        ]
+        counts = ~torch.tensor(ignored) | (matched.iou > 0.4)
+        return _mean(
+            F.binary_cross_entropy_with_logits(judged.logits, wanted, reduction="none")[counts]
+        )
+
+    def state_dict(self) -> dict[str, Any]:
+        running = self.explorer.states
+        return {
+            "steps": self.steps,
+            "transitions": self.transitions,
+            "target": (self.target or self.network).state_dict(),
+            "replay": self.replay.state_dict(also=running.frames),
+            "episodes": torch.cat([running.boxes, self.explorer.tallies], dim=1),
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.steps, self.transitions = state["steps"], state["transitions"]
+        self.target = self._copy_of_network()
+        self.target.load_state_dict(state["target"])
+        frames = self.replay.load_state_dict(state["replay"])
+        episodes = state["episodes"][[row for row, frame in enumerate(frames) if frame]]
+        self.explorer.states = States([frame for frame in frames if frame], episodes[:, :4])
+        self.explorer.tallies = episodes[:, 4:]
+
+
+def _mean(values: Tensor) -> Tensor:
+    return values.sum() / max(1, len(values))
+
+
+def _lookahead_loss(judged: Judgement, rewards: Tensor, near: Tensor) -> Tensor:
+    """Teaches every action in every state, since the environment knows all their rewards.
+
+    The trigger ends an episode, so its value is its reward. The moves lead to much the same
+    future, so their values differ by about as much as their rewards.
+    """
+    errors = judged.values - rewards
+    moves = errors[near, :TRIGGER]
+    spread = (moves - moves.mean(dim=1, keepdim=True)).square().mean(dim=1)
+    return _mean(spread) + errors[:, TRIGGER].square().mean() / TRIGGER
+
+
+def _middle_pixels(boxes: Tensor, camera: Camera) -> Tensor:
+    return camera.project_level(box_frames(boxes, camera)[:, 2])[0]
+
+
+def _turned_away(states: States) -> States:
+    """To another azimuth. Labels come from the IoU there, so meeting someone else does no harm."""
+    boxes = states.boxes.clone()
+    boxes[:, 1] = (boxes[:, 1] + 60 + 240 * torch.rand(len(boxes)) + 180) % 360 - 180
+    return states.at(boxes)
+
+
+def _with_negatives(states: States) -> States:
+    chosen = torch.rand(len(states)) < 0.5
+    return states[~chosen] + _turned_away(states[chosen])

@@ -1,0 +1,155 @@
+"""The OmniDRL detector."""
+
+from typing import Any
+
+import torch
+from detectron2.config import CfgNode, configurable
+from detectron2.modeling import (
+    META_ARCH_REGISTRY,
+    build_backbone,
+    build_proposal_generator,
+    build_roi_heads,
+)
+from detectron2.structures import Boxes, Instances
+from torch import Tensor, nn
+
+from ... import geometry
+from ...geometry import Camera
+from .crops import Cropper
+from .environment import TRIGGER, Environment
+from .explorer import Explorer
+from .learner import Learner
+from .network import Network
+from .refinement import Refined, Refiner
+from .replay import Replay
+from .states import Frame, States
+
+
+@META_ARCH_REGISTRY.register()
+class OmniDRL(nn.Module):
+    """Takes `GroundMapper`'s inputs. In training, each call is one step of `learner`.
+
+    An input with `proposals` gets those refined, in place of the seeds. The `instances` found have:
+
+    - `pred_ground_boxes`: rho in metres, beta in degrees, w and h in metres
+    - `pred_positions`: metres from under the camera, towards azimuth 90 and towards azimuth 0
+    - `pred_outlines`: [P, 2] pixels around each box, NaN where the camera does not see it
+    - `pred_boxes`, the rectangles around those, and `scores` and `pred_classes`
+    - `steps`, `triggered`, `actions` and `trails`: what the agent did, and the boxes that it saw
+    """
+
+    @configurable
+    def __init__(self, *, learner: Learner, refiner: Refiner, nms_iou: float, limit: int) -> None:
+        super().__init__()
+        self.backbone, self.roi_heads = learner.network.backbone, learner.network.head
+        self.proposal_generator = learner.seeds
+        self.learner, self.refiner, self.nms_iou, self.limit = learner, refiner, nms_iou, limit
+
+    @classmethod
+    def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
+        options, backbone = cfg.MODEL.OMNIDRL, build_backbone(cfg)
+        environment = Environment(
+            tuple(options.STEP_SIZES),
+            options.RELATIVE_STEPS,
+            options.TRIGGER_IOU,
+            options.TRIGGER_REWARD,
+            options.GAIN_REWARD,
+        )
+        network = Network(
+            backbone,
+            build_roi_heads(cfg, backbone.output_shape()),
+            Cropper(tuple(options.CROP_SIZE), tuple(options.CROP_MARGIN), options.UPRIGHT_CROPS),
+            cfg.MODEL.PIXEL_MEAN,
+            cfg.MODEL.PIXEL_STD,
+            rgb=cfg.INPUT.FORMAT == "RGB",
+        )
+        boltzmann = options.EXPLORATION == "boltzmann"
+        learner = Learner(
+            network,
+            build_proposal_generator(cfg, backbone.output_shape()),
+            Explorer(environment, options.EPISODES, options.MAX_STEPS_TRAIN, boltzmann),
+            Replay(options.REPLAY_SIZE, options.REPLAY_MB),
+            batch_size=options.BATCH_SIZE,
+            discount=options.DISCOUNT,
+            target_period=options.TARGET_PERIOD,
+            classifier_period=options.CLASSIFIER_PERIOD,
+            positive_iou=options.POSITIVE_IOU,
+            exploration=options.EXPLORATION_LEVELS,
+            exploration_steps=max(1, round(options.EXPLORATION_SHARE * cfg.SOLVER.MAX_ITER)),
+            extra_states=options.EXTRA_STATES,
+            q_weight=options.Q_WEIGHT,
+            lookahead_weight=options.LOOKAHEAD_WEIGHT,
+            regression_weight=options.REGRESSION_WEIGHT,
+            color_jitter=cfg.INPUT.COLOR_JITTER,
+        )
+        refiner = Refiner(
+            environment,
+            options.MAX_STEPS_TEST,
+            options.REGRESSION_STEPS,
+            cfg.MODEL.ROI_HEADS.SCORE_THRESH_TEST,
+            options.UNDO,
+        )
+        return {
+            "learner": learner,
+            "refiner": refiner,
+            "nms_iou": cfg.MODEL.ROI_HEADS.NMS_THRESH_TEST,
+            "limit": cfg.TEST.DETECTIONS_PER_IMAGE,
+        }
+
+    def forward(self, batched_inputs: list[dict[str, Any]]) -> Any:
+        frames = [Frame.from_input(given) for given in batched_inputs]
+        if not self.training:
+            proposals = (given.get("proposals") for given in batched_inputs)
+            return [{"instances": found} for found in map(self._detect, frames, proposals)]
+        losses = self.learner.step(frames)
+        if "loss_q" not in losses or "loss_cls" not in losses:
+            # DistributedDataParallel needs a gradient for every parameter, also out of its turn.
+            firsts = [p[(0,) * p.dim()] for p in self.parameters() if p.requires_grad]
+            losses["loss_idle"] = 0 * torch.stack(firsts).sum()
+        return {name: loss.to(next(self.parameters()).device) for name, loss in losses.items()}
+
+    @torch.no_grad()
+    def _detect(self, frame: Frame, proposals: Instances | None) -> Instances:
+        network, camera = self.learner.network, frame.camera
+        if proposals is None:
+            seeds, priors = self.proposal_generator.propose(network, frame)
+        else:
+            seeds, priors = _from_proposals(proposals, camera)
+        refined = self.refiner(network, States([frame] * len(seeds), seeds))
+        if priors is not None:
+            refined = refined._replace(scores=(refined.scores * priors).sqrt())
+        kept = geometry.ground_nms(refined.boxes, refined.scores, self.nms_iou, camera)
+        kept = kept[refined.scores[kept] > 0][: self.limit]
+        found = _instances(Refined(*(column[kept] for column in refined)), camera)
+        return found[found.pred_boxes.nonempty()]
+
+
+def _from_proposals(proposals: Instances, camera: Camera) -> tuple[Tensor, Tensor]:
+    """They may be detections too, and for an image of any size."""
+    proposals = proposals.to("cpu")
+    if proposals.has("pred_boxes"):
+        rectangles, scores = proposals.pred_boxes, proposals.scores
+    else:
+        rectangles, scores = proposals.proposal_boxes, proposals.objectness_logits.sigmoid()
+    height, width = proposals.image_size
+    scale = torch.tensor([camera.width / width, camera.height / height] * 2)
+    boxes = geometry.fit_to_rectangles(rectangles.tensor * scale, camera)
+    fitted = boxes[:, 0].isfinite()
+    return boxes[fitted], scores[fitted].float()
+
+
+def _instances(refined: Refined, camera: Camera) -> Instances:
+    pixels, seen = camera.project_level(geometry.ground_outlines(refined.boxes, camera))
+    return Instances(
+        (camera.height, camera.width),
+        pred_boxes=Boxes(geometry.ground_boxes.enclose_pixels(pixels, seen, camera)),
+        scores=refined.scores,
+        pred_classes=torch.zeros(len(refined.boxes), dtype=torch.long),
+        pred_ground_boxes=refined.boxes,
+        pred_positions=geometry.ground_positions(refined.boxes),
+        pred_outlines=pixels.masked_fill(~seen[..., None], torch.nan),
+        steps=(refined.actions >= 0).sum(dim=1),
+        triggered=(refined.actions == TRIGGER).any(dim=1),
+        actions=refined.actions,
+        trails=refined.trails,
+    )

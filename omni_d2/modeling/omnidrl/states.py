@@ -1,0 +1,92 @@
+"""A state is a ground box in an image. States and their geometry stay on the CPU."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from ...data.resampling import Pyramid
+from ...geometry import Camera
+
+Item = TypeVar("Item")
+
+
+@dataclass(eq=False)
+class Frame:
+    """An image, its camera, and in training its labels."""
+
+    pyramid: Pyramid
+    camera: Camera
+    people: Tensor = field(default_factory=lambda: torch.empty(0, 4))  # ground boxes
+    ignored: Tensor = field(default_factory=lambda: torch.empty(0, 4))  # XYXY
+    source: tuple[str, bool] = ("", False)  # the file, and whether it was flipped
+
+    @classmethod
+    def from_input(cls, given: dict[str, Any]) -> Self:
+        image = np.ascontiguousarray(given["image"].cpu().permute(1, 2, 0).numpy())
+        frame = cls(Pyramid(image, given["camera"].wraps), given["camera"])
+        if "instances" in given:
+            frame.people = given["instances"].gt_ground_boxes
+            frame.ignored = given["ignored"].gt_boxes.tensor
+            frame.source = given["file_name"], given["flipped"]
+        return frame
+
+    def ignores(self, pixels: Tensor) -> Tensor:
+        """Whether each of [..., 2] pixels lies in an ignored region."""
+        corner, far_corner = self.ignored.split(2, dim=1)
+        offsets = self.camera.offsets((corner + far_corner) / 2, pixels[..., None, :])
+        return (offsets.abs() <= (far_corner - corner) / 2).all(dim=-1).any(dim=-1)
+
+
+@dataclass(frozen=True)
+class States:
+    frames: Sequence[Frame] = ()  # one for each box
+    boxes: Tensor = field(default_factory=lambda: torch.empty(0, 4))
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def __getitem__(self, index: Tensor) -> "States":
+        rows = torch.arange(len(self))[index]
+        return States([self.frames[row] for row in rows.tolist()], self.boxes[rows])
+
+    def __add__(self, other: "States") -> "States":
+        return States([*self.frames, *other.frames], torch.cat([self.boxes, other.boxes]))
+
+    def at(self, boxes: Tensor) -> "States":
+        return States(self.frames, boxes)
+
+    def map(self, function: Callable[..., Tensor], *columns: Tensor) -> Tensor:
+        """`function(boxes, *columns, camera)`, called once for the rows of each camera."""
+        groups = defaultdict(list)
+        for row, frame in enumerate(self.frames):
+            groups[frame.camera].append(row)
+        if len(groups) == 1:
+            return function(self.boxes, *columns, *groups)
+        parts = [
+            function(*(column[rows] for column in (self.boxes, *columns)), camera)
+            for camera, rows in groups.items()
+        ]
+        order = torch.tensor([row for rows in groups.values() for row in rows])
+        return torch.cat(parts)[order.argsort()]
+
+    def people(self) -> Tensor:
+        """[N, P, 4]: the labels of each state's image, padded with NaN to at least one."""
+        rows = [torch.empty(1, 4), *(frame.people for frame in self.frames)]
+        return pad_sequence(rows, batch_first=True, padding_value=torch.nan)[1:]
+
+
+def choose(items: Sequence[Item], count: int) -> list[Item]:
+    """At random, with replacement. None of none."""
+    return [items[index] for index in torch.randint(len(items), (count,)).tolist()] if items else []
+
+
+def choose_people(frames: Sequence[Frame], count: int) -> States:
+    chosen = choose([(frame, row) for frame in frames for row in range(len(frame.people))], count)
+    boxes = [frame.people[row] for frame, row in chosen]
+    return States([frame for frame, _ in chosen], torch.stack(boxes)) if chosen else States()

@@ -1,0 +1,77 @@
+"""Pictures of what OmniDRL found. A person has one colour in all of them."""
+
+import math
+
+import cv2
+import numpy as np
+import torch
+from detectron2.structures import Instances
+
+from ..data.resampling import sample
+from ..geometry import Camera, enclose_ground_boxes, ground_outlines
+from ..modeling.omnidrl.environment import ACTIONS
+from .marks import Colour, colour_of, draw_curve, with_captions
+
+_PAPER, _GRID = (250, 250, 250), (205, 205, 205)
+
+
+def _draw_outline(image: np.ndarray, outline: np.ndarray, colour: Colour, thickness: int) -> None:
+    closed = np.concatenate([outline, outline[:1]])
+    jumps = np.flatnonzero(np.abs(np.diff(closed[:, 0])) > image.shape[1] / 2)  # over a seam
+    draw_curve(image, np.insert(closed, jumps + 1, np.nan, axis=0), colour, thickness)
+
+
+def draw_people(image: np.ndarray, found: Instances, min_score: float = 0.5) -> np.ndarray:
+    """A copy of the BGR image, with each person's outline, distance and score."""
+    image, captions, width = image.copy(), [], image.shape[1]
+    for index in (found.scores >= min_score).nonzero()[:, 0].tolist():
+        colour, (x, y, _, _) = colour_of(index), found.pred_boxes.tensor[index].tolist()
+        _draw_outline(image, found.pred_outlines[index].numpy(), colour, max(1, width // 320))
+        text = f"{found.pred_ground_boxes[index, 0]:.1f} m, {found.scores[index]:.0%}"
+        captions.append((text, x, y, colour))
+    return with_captions(image, captions, max(10, min(image.shape[:2]) // 45))
+
+
+def draw_map(found: Instances, min_score: float = 0.5, size: int = 640) -> np.ndarray:
+    """The ground from above, with the camera in the middle and azimuth 0 at the top."""
+    shown = (found.scores >= min_score).nonzero()[:, 0].tolist()
+    farthest = max([3.5, *found.pred_ground_boxes[shown, 0].tolist()])
+    step = math.ceil(farthest / 6)
+    reach = step * math.ceil(farthest / step)
+    middle, scale = size // 2, 0.46 * size / reach
+    image = np.full((size, size, 3), _PAPER, np.uint8)
+    captions: list[tuple[str, float, float, Colour]] = []
+    for metres in range(step, reach + 1, step):
+        cv2.circle(image, (middle, middle), round(metres * scale), _GRID, 1, cv2.LINE_AA)
+        captions.append((f"{metres} m", middle, middle - metres * scale, _PAPER))
+    cv2.drawMarker(image, (middle, middle), (60, 60, 60), cv2.MARKER_CROSS, size // 40, 2)
+    for index in shown:
+        right, ahead = found.pred_positions[index].tolist()
+        x, y, radius = round(middle + right * scale), round(middle - ahead * scale), size // 60
+        cv2.circle(image, (x, y), radius + 1, (60, 60, 60), cv2.FILLED, cv2.LINE_AA)
+        cv2.circle(image, (x, y), radius, colour_of(index), cv2.FILLED, cv2.LINE_AA)
+        captions.append((f"{right:+.2f}, {ahead:+.2f}", x + radius, y - radius, colour_of(index)))
+    return with_captions(image, captions, max(10, size // 45))
+
+
+def draw_episode(
+    image: np.ndarray, found: Instances, index: int, camera: Camera, size: int = 160
+) -> np.ndarray:
+    """A strip of the boxes that the agent saw for one person, and its actions, then the result."""
+    camera, steps = camera.for_image(image.shape[1], len(image)), int(found.steps[index])
+    boxes = torch.cat([found.trails[index, :steps], found.pred_ground_boxes[index, None]])
+    titles = [*(ACTIONS[action] for action in found.actions[index, :steps]), "result"]
+    corners = enclose_ground_boxes(boxes, camera).view(-1, 2)
+    middle = corners[-2:].mean(dim=0)
+    zoom = size / (2.2 * float(camera.offsets(middle, corners).abs().max()))
+    offsets = (np.stack(np.meshgrid(*[np.arange(size)] * 2), axis=-1) + 0.5 - size / 2) / zoom
+    window = sample(image, (middle.numpy() + offsets).astype(np.float32), camera.wraps)
+    pixels, seen = camera.project_level(ground_outlines(boxes, camera))
+    outlines = (camera.offsets(middle, pixels) * zoom + size / 2).masked_fill(
+        ~seen[..., None], np.nan
+    )
+    tiles = []
+    for title, outline in zip(titles, outlines.numpy(), strict=True):
+        _draw_outline(tile := window.copy(), outline, colour_of(index), 2)
+        tiles.append(with_captions(tile, [(title, 0, 0, _PAPER)], max(10, size // 12)))
+    return np.hstack(tiles)
