@@ -32,7 +32,8 @@ def add_omni_config(cfg: CfgNode) -> None:
     # overlap it by more than this IoU. 1 turns that off.
     cfg.MODEL.ROI_HEADS.VOTE_IOU = 1.0
 
-    # GSCNNROIHeads. The planar branch is MODEL.ROI_BOX_HEAD.
+    # GSCNNROIHeads, and its rivals PlanarGridROIHeads and SCNNROIHeads.
+    # The planar branch is MODEL.ROI_BOX_HEAD.
     cfg.MODEL.GSCNN = CfgNode()
     # Channels after the S2 convolution and after each SO(3) convolution.
     cfg.MODEL.GSCNN.CHANNELS = [128, 512]
@@ -47,6 +48,13 @@ def add_omni_config(cfg: CfgNode) -> None:
     cfg.MODEL.GSCNN.LAYER_NORM = False
     # Add class scores from the planar branch to the spherical ones. Not in the paper.
     cfg.MODEL.GSCNN.PLANAR_SCORES = False
+
+    # ObjectClassifier: "spherical" with the sizes of MODEL.GSCNN, or "planar" with its channels.
+    cfg.MODEL.CLASSIFIER = CfgNode()
+    cfg.MODEL.CLASSIFIER.NETWORK = "spherical"
+    # How the objects of all images are split: "random", with two thirds to train on, or
+    # "left_right", to train on the left half of the sphere.
+    cfg.MODEL.CLASSIFIER.SPLIT = "random"
 
     _add_omnidrl_config(cfg)
 
@@ -81,6 +89,10 @@ def add_omni_config(cfg: CfgNode) -> None:
     cfg.TEST.ROTATIONS = 0
     # Degrees added to those angles, so that they do not fall on the network's stride.
     cfg.TEST.ROTATION_OFFSET = 0.0
+    # Give each image only one of those angles, in turn. That estimates the same score sooner.
+    cfg.TEST.ONE_ROTATION_EACH = False
+    # Score at most so many evenly spaced images of a test set. 0 scores all.
+    cfg.TEST.MAX_IMAGES = 0
 
 
 def _add_omnidrl_config(cfg: CfgNode) -> None:

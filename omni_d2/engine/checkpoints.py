@@ -21,7 +21,15 @@ from .weights import FORMAT_VERSION
 
 _PREDICTOR = "roi_heads.box_predictor."
 _LAST = "last_checkpoint"  # detectron2's name for the file that names the newest checkpoint
-_RUN_FILES = ("model_*.pth", _LAST, "metrics.json", "results.json", "config.yaml", "events.out.*")
+_RUN_FILES = (
+    "model_*.pth",
+    _LAST,
+    "metrics.json",
+    "results.json",
+    "precision_recall.json",
+    "config.yaml",
+    "events.out.*",
+)
 
 logger = logging.getLogger(__name__)
 

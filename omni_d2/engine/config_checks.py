@@ -15,6 +15,8 @@ from .ground_checks import check_omnidrl_config
 _CHOICES: dict[str, Any] = {
     "MODEL.BOX_TYPE": ("wrapped", "spherical", "planar", "ground"),
     "MODEL.OMNIDRL.EXPLORATION": ("boltzmann", "epsilon_greedy"),
+    "MODEL.CLASSIFIER.NETWORK": ("spherical", "planar"),
+    "MODEL.CLASSIFIER.SPLIT": ("random", "left_right"),
     "MODEL.PRECISION": ("auto", "float32", "bfloat16"),
     "MODEL.MASK_ON": (False,),
     "MODEL.KEYPOINT_ON": (False,),
@@ -88,11 +90,16 @@ def check_config(cfg: CfgNode) -> None:
         raise InputError(f"TEST.OVERLAPS is {cfg.TEST.OVERLAPS}, but takes {list(OVERLAPS)}")
     if cfg.MODEL.BOX_TYPE == "spherical" and cfg.MODEL.RPN.BBOX_REG_LOSS_TYPE != "smooth_l1":
         raise InputError("Spherical boxes need smooth_l1 as MODEL.RPN.BBOX_REG_LOSS_TYPE")
-    if cfg.INPUT.HEIGHT < 0 or cfg.TEST.ROTATIONS < 0:
-        raise InputError("INPUT.HEIGHT and TEST.ROTATIONS should be 0 or more")
+    if cfg.MODEL.BOX_TYPE == "spherical" and cfg.MODEL.ROI_HEADS.NAME == "SCNNROIHeads":
+        raise InputError("SCNNROIHeads takes planar or wrapped boxes")
+    if min(cfg.INPUT.HEIGHT, cfg.TEST.ROTATIONS, cfg.TEST.MAX_IMAGES) < 0:
+        raise InputError("INPUT.HEIGHT, TEST.ROTATIONS and TEST.MAX_IMAGES should be 0 or more")
     band = cfg.INPUT.LATITUDE
     if len(band) != 2 or not -90 <= band[0] < band[1] <= 90:
         raise InputError(f"INPUT.LATITUDE is {band}, but should be [south, north] in degrees")
+    moved = cfg.INPUT.ROTATION, cfg.INPUT.RANDOM_FLIP, cfg.INPUT.BAND_SHARE, cfg.TEST.ROTATIONS
+    if cfg.MODEL.META_ARCHITECTURE == "ObjectClassifier" and moved != ("none", "none", 0, 0):
+        raise InputError("ObjectClassifier takes no rotations, flips or bands: objects stay put")
     check_omnidrl_config(cfg, values)
     changed = changed_from_stock(cfg)
     for key, advice in REPLACED.items():

@@ -52,6 +52,8 @@ class Predictor:
         else:
             raise InputError(f"{checkpoint} holds no config. Give the one it was trained with.")
         check_against_training(cfg, stored)
+        if cfg.MODEL.META_ARCHITECTURE == "ObjectClassifier":
+            raise InputError(f"{checkpoint} classifies given objects, and detects nothing")
         cfg.MODEL.WEIGHTS = str(checkpoint)
         numbered = [str(index) for index in range(cfg.MODEL.ROI_HEADS.NUM_CLASSES)]
         self.classes: list[str] = stored.get("classes", numbered)

@@ -1,6 +1,7 @@
 """One run of `tools/train_net.py`: from a config and a data set to a model and its scores."""
 
 import logging
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,20 +10,24 @@ from detectron2.config import CfgNode
 from detectron2.data import DatasetCatalog, MetadataCatalog
 from detectron2.utils import comm
 from detectron2.utils.env import seed_all_rng
+from detectron2.utils.events import EventStorage
 from detectron2.utils.logger import setup_logger
 
 from ..data import register_dataset, register_whu
+from ..data.single_objects import register_objects
 from ..errors import InputError
-from ..labels.description import FULL_SPHERE
+from ..labels.description import FULL_SPHERE, Description
 from ..modeling import build_model
 from . import checkpoints
 from .config_checks import check_against_training
 from .ground_checks import check_camera, report_labels_off_the_ground
 from .hardware import pick_precision
-from .scoring import Results, evaluate, write_results
+from .scoring import Results, evaluate_with_curves, write_json
 from .trainer import Trainer
 from .weights import read_checkpoint
 
+Data = Path | Description
+_PROBE_SECONDS = 6
 _SHAPE_TRAINING = ("MODEL.", "INPUT.", "SOLVER.")
 _SHAPE_SCORES = ("MODEL.", "INPUT.WIDTH", "INPUT.HEIGHT", "INPUT.LATITUDE")
 
@@ -30,7 +35,7 @@ logger = logging.getLogger(__name__)
 
 
 def train_or_evaluate(
-    cfg: CfgNode, data: Path | None = None, *, eval_only: bool = False, resume: bool = False
+    cfg: CfgNode, data: Data | None = None, *, eval_only: bool = False, resume: bool = False
 ) -> Results:
     """Leaves `model_final.pth` and `results.json` in cfg.OUTPUT_DIR, and returns the results.
 
@@ -52,9 +57,7 @@ def train_or_evaluate(
         cfg.MODEL.WEIGHTS = str(last)
     checkpoint = read_checkpoint(cfg.MODEL.WEIGHTS) if cfg.MODEL.WEIGHTS else {}
     trained_classes = checkpoint.get("classes", ()) if eval_only or resume else ()
-    if data is not None:
-        _use_data(cfg, data, trained_classes, eval_only)
-    classes = _adopt_metadata(cfg, trained_classes, eval_only)
+    classes = _fit_to_data(cfg, data, trained_classes, eval_only)
     cfg.freeze()
     if eval_only or resume:
         check_against_training(cfg, checkpoint, _SHAPE_TRAINING if resume else _SHAPE_SCORES)
@@ -66,10 +69,39 @@ def train_or_evaluate(
         checkpoints.load_exactly(model, checkpoint, cfg.MODEL.WEIGHTS)
     else:
         _train(cfg, model, classes, checkpoint, resume)
-    results = evaluate(cfg, model)
+    results, curves = evaluate_with_curves(cfg, model)
     if comm.is_main_process():
-        write_results(results, folder)
+        write_json(curves, folder / "precision_recall.json")
+        write_json(results, folder / "results.json")
     return results
+
+
+def seconds_per_step(cfg: CfgNode, data: Data) -> float:
+    """The mean time of a few training steps from scratch, after two to warm up."""
+    cfg = cfg.clone()
+    cfg.defrost()
+    seed_all_rng(0)
+    classes = _fit_to_data(cfg, data, (), eval_only=False)
+    trainer, ends = Trainer(cfg, build_model(cfg), classes), [0.0]
+    with EventStorage():
+        while len(ends) < 5 or (ends[-1] - ends[2] < _PROBE_SECONDS and len(ends) < 200):
+            trainer.run_step()
+            ends.append(time.perf_counter())
+    return (ends[-1] - ends[2]) / (len(ends) - 3)
+
+
+def _fit_to_data(
+    cfg: CfgNode, data: Data | None, trained_classes: Sequence[str], eval_only: bool
+) -> list[str]:
+    if data is not None:
+        _use_data(cfg, data, trained_classes, eval_only)
+    classes = _adopt_metadata(cfg, trained_classes, eval_only)
+    if cfg.MODEL.META_ARCHITECTURE == "ObjectClassifier":
+        names = register_objects(
+            [*cfg.DATASETS.TRAIN, *cfg.DATASETS.TEST], cfg.MODEL.CLASSIFIER.SPLIT
+        )
+        cfg.DATASETS.TRAIN, cfg.DATASETS.TEST = ((name,) for name in names)
+    return classes
 
 
 def _announce(cfg: CfgNode, classes: list[str], checkpoint: dict[str, Any]) -> None:
@@ -99,7 +131,7 @@ def _train(
     trainer.train()
 
 
-def _use_data(cfg: CfgNode, data: Path, trained_classes: Sequence[str], eval_only: bool) -> None:
+def _use_data(cfg: CfgNode, data: Data, trained_classes: Sequence[str], eval_only: bool) -> None:
     dataset = register_dataset("data", data, trained_classes)
     if trained_classes and not set(trained_classes) & set(dataset.classes):
         raise InputError(

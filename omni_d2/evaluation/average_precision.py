@@ -92,8 +92,11 @@ def average_precision(
     classes: Sequence[str],
     overlap: Overlap,
     limit: int,
-) -> dict[str, float]:
-    """Scores in percent for (labels, detections) per image. NaN where there are no such labels."""
+) -> tuple[dict[str, float], dict[str, list[float]]]:
+    """For (labels, detections) per image: scores in percent, NaN where there are no such labels.
+
+    Also each labelled class's precision at IoU 0.5, at 101 even recalls from 0 to 1.
+    """
     measures = images[0][0].places() if images else {}
     places = {name: subset for name, subset in _PLACES.items() if subset.property in measures}
     subsets = [_ALL, *_SIZES.values(), *places.values()]
@@ -117,4 +120,5 @@ def average_precision(
         results |= {f"{metric}@{place}": value for metric, value in scores(subset).items()}
     for class_id, name in enumerate(classes):
         results |= {f"{metric}-{name}": value for metric, value in scores(_ALL, class_id).items()}
-    return results
+    curves = zip(classes, evaluation.eval["precision"][0, :, :, 0, 0].T, strict=True)
+    return results, {name: curve.round(4).tolist() for name, curve in curves if curve[0] > -1}

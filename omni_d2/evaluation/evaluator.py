@@ -22,7 +22,8 @@ from .positions import placements, position_scores
 class PanoramaEvaluator(DatasetEvaluator):
     """COCO's AP, also per class, for objects on the seam, and by band of latitude.
 
-    Labels come from the catalog as it is now; nothing is cached on disk.
+    Labels come from the catalog as it is now; nothing is cached on disk. After `evaluate`,
+    `curves` holds the first overlap's precision-recall curves.
 
     Args:
         overlaps: keys of `OVERLAPS`. The first gives the result "bbox", others "bbox_<overlap>".
@@ -43,6 +44,7 @@ class PanoramaEvaluator(DatasetEvaluator):
 
     def reset(self) -> None:
         self._images: list[tuple[ImageObjects, ImageObjects]] = []
+        self.curves: dict[str, list[float]] = {}
 
     def process(self, inputs: list[dict[str, Any]], outputs: list[dict[str, Any]]) -> None:
         for given, output in zip(inputs, outputs, strict=True):
@@ -65,7 +67,10 @@ class PanoramaEvaluator(DatasetEvaluator):
         images = [image for part in comm.gather(self._images) for image in part]
         results: OrderedDict[str, dict[str, float]] = OrderedDict()
         for name in self._overlaps if comm.is_main_process() else ():
-            scores = average_precision(images, self._classes, OVERLAPS[name], self._max_detections)
+            scores, curves = average_precision(
+                images, self._classes, OVERLAPS[name], self._max_detections
+            )
+            self.curves = self.curves if results else curves
             results[f"bbox_{name}" if results else "bbox"] = scores
         return results
 

@@ -5,11 +5,14 @@ from typing import Any
 
 
 def rotated_records(
-    records: Sequence[dict[str, Any]], count: int, offset: float = 0.0
+    records: Sequence[dict[str, Any]], count: int, offset: float = 0.0, one_each: bool = False
 ) -> list[dict[str, Any]]:
-    """Each record `count` times, with the `roll` in columns that the mapper and evaluator apply."""
+    """Each record `count` times, with the `roll` in columns that the mapper and evaluator apply.
+
+    With `one_each`, the records come once, and take the angles in turn.
+    """
     return [
         record | {"roll": round(record["width"] * (step / count + offset / 360))}
-        for record in records
-        for step in range(count)
+        for index, record in enumerate(records)
+        for step in ([index % count] if one_each else range(count))
     ]

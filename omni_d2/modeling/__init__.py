@@ -1,6 +1,7 @@
 """Models. Importing this package registers them in detectron2."""
 
 from .backbone import TimmBackbone, build_timm_backbone, build_timm_fpn_backbone
+from .baselines import SSD512, ObjectClassifier, PlanarGridROIHeads, SCNNROIHeads
 from .build import build_model
 from .gscnn import GSCNN, GSCNNROIHeads
 from .omnidrl import OmniDRL
@@ -10,12 +11,16 @@ from .rpn import PanoramaRPN, SphericalAnchorGenerator
 
 __all__ = [
     "GSCNN",
+    "SSD512",
     "GSCNNROIHeads",
+    "ObjectClassifier",
     "OmniDRL",
     "PanoramaRCNN",
     "PanoramaROIHeads",
     "PanoramaRPN",
     "PanoramaRes5ROIHeads",
+    "PlanarGridROIHeads",
+    "SCNNROIHeads",
     "SphericalAnchorGenerator",
     "TimmBackbone",
     "build_model",

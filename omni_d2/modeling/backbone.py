@@ -15,6 +15,20 @@ from torch import Tensor, nn
 from ..errors import InputError
 
 
+def timm_model(name: str, pretrained: bool, **options: Any) -> Any:
+    try:
+        return timm.create_model(name, pretrained, **options)
+    except (OSError, RuntimeError) as error:
+        raise InputError(
+            f"Cannot get the pretrained weights of {name}: {error}\n"
+            "To start from random weights, set MODEL.TIMM.PRETRAINED False."
+        ) from error
+
+
+def wants_pretrained(cfg: CfgNode) -> bool:
+    return cfg.MODEL.TIMM.PRETRAINED and not cfg.MODEL.WEIGHTS
+
+
 class TimmBackbone(Backbone):
     """Feature "c<n>" is the model's last one at stride 2^n. Later stages are not built.
 
@@ -30,13 +44,7 @@ class TimmBackbone(Backbone):
             raise InputError(f"{name} has the features {list(stages)}, and no {min(unknown)}")
         self._out_features = sorted(out_features)
         indices = [stages[feature]["index"] for feature in self._out_features]
-        try:
-            self.body = timm.create_model(name, pretrained, features_only=True, out_indices=indices)
-        except (OSError, RuntimeError) as error:
-            raise InputError(
-                f"Cannot get the pretrained weights of {name}: {error}\n"
-                "To start from random weights, set MODEL.TIMM.PRETRAINED False."
-            ) from error
+        self.body = timm_model(name, pretrained, features_only=True, out_indices=indices)
         self._out_feature_channels = {key: stage["num_chs"] for key, stage in stages.items()}
         self._out_feature_strides = {key: stage["reduction"] for key, stage in stages.items()}
         if frozen := [stage for stage in stages.values() if stage["reduction"] <= 2**freeze_at]:
@@ -80,14 +88,15 @@ def _stages(name: str) -> dict[str, dict]:
     }
 
 
-def _timm_backbone(cfg: CfgNode, out_features: Sequence[str]) -> TimmBackbone:
-    pretrained = cfg.MODEL.TIMM.PRETRAINED and not cfg.MODEL.WEIGHTS
-    return TimmBackbone(cfg.MODEL.TIMM.NAME, out_features, pretrained, cfg.MODEL.BACKBONE.FREEZE_AT)
+def timm_backbone(cfg: CfgNode, out_features: Sequence[str]) -> TimmBackbone:
+    return TimmBackbone(
+        cfg.MODEL.TIMM.NAME, out_features, wants_pretrained(cfg), cfg.MODEL.BACKBONE.FREEZE_AT
+    )
 
 
 @BACKBONE_REGISTRY.register()
 def build_timm_backbone(cfg: CfgNode, input_shape: ShapeSpec) -> Backbone:
-    return _timm_backbone(cfg, cfg.MODEL.TIMM.OUT_FEATURES)
+    return timm_backbone(cfg, cfg.MODEL.TIMM.OUT_FEATURES)
 
 
 @BACKBONE_REGISTRY.register()
@@ -95,5 +104,5 @@ def build_timm_fpn_backbone(cfg: CfgNode, input_shape: ShapeSpec) -> Backbone:
     """Gives "p<n>" for each "c<n>" of MODEL.FPN.IN_FEATURES, and "p6" above "p5"."""
     fpn = cfg.MODEL.FPN
     top_block = LastLevelMaxPool() if "c5" in fpn.IN_FEATURES else None
-    bottom_up = _timm_backbone(cfg, fpn.IN_FEATURES)
+    bottom_up = timm_backbone(cfg, fpn.IN_FEATURES)
     return FPN(bottom_up, fpn.IN_FEATURES, fpn.OUT_CHANNELS, fpn.NORM, top_block, fpn.FUSE_TYPE)

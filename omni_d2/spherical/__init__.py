@@ -12,10 +12,12 @@ Both bases are orthonormal under the measure of total mass 1, so block 0 is the 
 from .activation import so3_integrate, so3_relu, so3_relu_integrate
 from .convolution import S2Convolution, SO3Convolution
 from .grid_net import GridSphericalNet
+from .patch_net import PatchSphericalNet
 from .transforms import from_s2_grid, from_so3_grid, to_so3_grid
 
 __all__ = [
     "GridSphericalNet",
+    "PatchSphericalNet",
     "S2Convolution",
     "SO3Convolution",
     "from_s2_grid",

@@ -1,20 +1,16 @@
 """The grid-based spherical network of G-SCNN, section 3.2."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
-import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from . import tables
-from .activation import so3_relu, so3_relu_integrate
-from .convolution import S2Convolution, SO3Convolution
-from .memory import require_memory
+from .net import SphericalNet
 from .tables import PATCH_SIZE, KernelShape
-from .transforms import split_s2, to_compute_dtype
+from .transforms import to_compute_dtype
 
 
-class GridSphericalNet(nn.Module):
+class GridSphericalNet(SphericalNet):
     """S2 convolution, ReLU, SO(3) convolution, ReLU and the integral over SO(3), for 7x7 patches.
 
     Each patch covers 7x7 cells of an otherwise empty grid of `2 * bandwidths[0]` cells a side, at
@@ -36,19 +32,9 @@ class GridSphericalNet(nn.Module):
         s2_kernel: KernelShape = (3, 8),
         so3_kernel: KernelShape = (3, 8, 3),
     ) -> None:
-        super().__init__()
-        if len(channels) != len(bandwidths) or len(channels) < 2:
-            raise ValueError(
-                f"Expected as many channels as bandwidths, two or more, got {channels} and "
-                f"{bandwidths}"
-            )
-        if 2 * bandwidths[0] < PATCH_SIZE:
+        if bandwidths and 2 * bandwidths[0] < PATCH_SIZE:
             raise ValueError(f"A 7x7 patch needs an input bandwidth of 4 or more, got {bandwidths}")
-        self.channels, self.bandwidths = tuple(channels), tuple(bandwidths)
-        self._require_memory(0, torch.empty(0))
-        first, *others = zip(pairwise(channels), map(min, pairwise(bandwidths)), strict=True)
-        self.s2 = S2Convolution(*first[0], first[1], s2_kernel)
-        self.so3 = nn.ModuleList(SO3Convolution(*pair, kept, so3_kernel) for pair, kept in others)
+        super().__init__(channels, bandwidths, s2_kernel, so3_kernel)
 
     def first_rows(self, latitudes: Tensor) -> Tensor:
         """The grid row where each patch starts. Near a pole, all seven rows stay on the grid."""
@@ -68,19 +54,4 @@ class GridSphericalNet(nn.Module):
         self._require_memory(len(cells), cells)
         analysis = tables.patch_analysis(self.bandwidths[0], self.s2.degrees, like=cells)
         coefficients = analysis[self.first_rows(centres[:, 1])] @ cells
-        spectrum = self.s2(split_s2(coefficients, self.s2.degrees))
-        for convolution, pair in zip(self.so3, pairwise(self.bandwidths[1:]), strict=True):
-            spectrum = convolution(so3_relu(spectrum, pair[0], min(pair)))
-        return so3_relu_integrate(spectrum, self.bandwidths[-1])
-
-    def _require_memory(self, patches: int, like: Tensor) -> None:
-        """Estimate the tables, the grids of one patch, and the spectra of all of them."""
-        numbers = 0
-        for channels, pair in zip(self.channels[1:], pairwise(self.bandwidths), strict=True):
-            coefficients, samples = tables.so3_size(min(pair)), 2 * pair[1]
-            numbers += 40 * coefficients * samples + 3 * samples**3 * channels
-            numbers += 2 * patches * coefficients * channels
-        numbers += 6 * self.bandwidths[0] * (PATCH_SIZE * min(self.bandwidths[:2])) ** 2
-        what = f"A spherical net of {self.channels} channels and bandwidths {self.bandwidths}"
-        what += f" on {patches:,} ROIs" if patches else ""
-        require_memory(numbers * like.element_size(), like.device, what)
+        return self.integrate(self.convolve(coefficients))

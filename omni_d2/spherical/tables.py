@@ -94,6 +94,15 @@ def patch_analysis(bandwidth: int, degrees: int) -> Tensor:
     return cells.unfold(1, PATCH_SIZE, 1).permute(1, 0, 3, 2).flatten(2)
 
 
+@table
+def s2_factors(bandwidth: int, degrees: int) -> list[Tensor]:
+    """The S2 transform's [degrees^2, 2B] beta factor, and each row's column of `fourier_basis`."""
+    orders = torch.cat([torch.arange(-degree, degree + 1) for degree in range(degrees)])
+    at_zero = s2_analysis(bandwidth, degrees, 1, like=torch.empty(0))[..., 0]
+    cosine_rows = torch.arange(degrees**2) + orders.abs() - orders
+    return [at_zero[cosine_rows], orders + degrees - 1]
+
+
 def kernel_angles(shape: KernelShape) -> tuple[Tensor, Tensor, Tensor]:
     """Euler angles of a kernel's points, all distinct, for (rings, points per ring[, twists]).
 

@@ -23,7 +23,7 @@ from ..roi_heads import PanoramaROIHeads
 class SphericalHead(nn.Module):
     """S2, ReLU, SO(3), ReLU, the integral over SO(3), and all FC layers but the last."""
 
-    def __init__(self, net: GridSphericalNet, fc_dims: Sequence[int], layer_norm: bool) -> None:
+    def __init__(self, net: Any, fc_dims: Sequence[int], layer_norm: bool) -> None:
         super().__init__()
         self.net = net
         layers: OrderedDict[str, nn.Module] = OrderedDict()
@@ -36,8 +36,8 @@ class SphericalHead(nn.Module):
             nn.init.zeros_(linear.bias)
         self.layers = nn.Sequential(layers)
 
-    def forward(self, features: Tensor, centres: Tensor) -> Tensor:
-        return self.layers(self.net(features, centres))
+    def forward(self, *inputs: Any) -> Tensor:
+        return self.layers(self.net(*inputs))
 
 
 class GSCNNOutputLayers(PanoramaOutputLayers):
@@ -87,9 +87,17 @@ class GSCNNROIHeads(PanoramaROIHeads):
             raise InputError(f"G-SCNN needs MODEL.ROI_BOX_HEAD.POOLER_RESOLUTION {PATCH_SIZE}")
         gscnn = cfg.MODEL.GSCNN
         channels = [input_shape[cfg.MODEL.ROI_HEADS.IN_FEATURES[0]].channels, *gscnn.CHANNELS]
-        net = GridSphericalNet(channels, gscnn.BANDWIDTHS, gscnn.S2_KERNEL, gscnn.SO3_KERNEL)
-        head = SphericalHead(net, gscnn.FC_DIMS, gscnn.LAYER_NORM)
+        head = SphericalHead(cls._build_net(channels, gscnn), gscnn.FC_DIMS, gscnn.LAYER_NORM)
         return super().from_config(cfg, input_shape) | {"spherical_head": head}
+
+    @staticmethod
+    def _build_net(channels: list[int], gscnn: CfgNode) -> nn.Module:
+        return GridSphericalNet(channels, gscnn.BANDWIDTHS, gscnn.S2_KERNEL, gscnn.SO3_KERNEL)
+
+    def _net_inputs(self, images: Panoramas, boxes: list[Any], pooled: Tensor) -> tuple:
+        spaces = map(self.box_predictor.spaces.type, images.cameras)
+        centres = [space.centres(each.tensor) for space, each in zip(spaces, boxes, strict=True)]
+        return pooled, torch.cat(centres)
 
     @classmethod
     def _build_predictor(cls, cfg: CfgNode, input_shape: ShapeSpec) -> nn.Module:
@@ -106,9 +114,7 @@ class GSCNNROIHeads(PanoramaROIHeads):
             proposals = self.label_and_sample_proposals(proposals, targets or [])
         boxes = [each.proposal_boxes for each in proposals]
         pooled = self.box_pooler([features[name] for name in self.box_in_features], boxes)
-        spaces = map(self.box_predictor.spaces.type, images.cameras)
-        centres = [space.centres(each.tensor) for space, each in zip(spaces, boxes, strict=True)]
-        spherical = self.spherical_head(pooled, torch.cat(centres))
+        spherical = self.spherical_head(*self._net_inputs(images, boxes, pooled))
         predictions = self.box_predictor(self.box_head(pooled), spherical)
         if self.training:
             return proposals, self.box_predictor.losses(predictions, proposals)

@@ -11,6 +11,8 @@ from .environment import TRIGGER, Environment
 from .network import Network
 from .states import States
 
+_UNTRIGGERED = 0.2  # the share of its score that such an episode keeps
+
 
 class Refined(NamedTuple):
     boxes: Tensor  # [N, 4]
@@ -54,4 +56,6 @@ class Refiner:
                 _, logits, deltas[kept] = network.judge(states)
                 scores[kept] = logits.sigmoid()
             boxes[kept] = states.map(shift_boxes, deltas[kept].clamp(-1, 1))
+        if self.max_steps:  # an episode that never triggers has mostly lost its way
+            scores = scores.where((taken == TRIGGER).any(dim=1), scores * _UNTRIGGERED)
         return Refined(boxes, scores * kept, taken, trails)

@@ -1,0 +1,5 @@
+_BASE_: classifier_spherical.yaml
+MODEL:
+  CLASSIFIER:
+    NETWORK: planar
+OUTPUT_DIR: output/laptop_classifier_planar
