@@ -99,6 +99,14 @@ def _add_omnidrl_config(cfg: CfgNode) -> None:
     """The defaults leave out everything that is not in the paper."""
     drl = cfg.MODEL.OMNIDRL = CfgNode()
 
+    # What the agent moves: "ground" boxes, or the "rectangles" of the paper's rivals.
+    drl.SPACE = "ground"
+    # A rectangle's step, as a share of its sides; and to work on the unwrapped image, its band of
+    # latitudes as [south, north].
+    drl.RECTANGLES = CfgNode()
+    drl.RECTANGLES.STEP = 0.2
+    drl.RECTANGLES.UNWRAPPED = []
+
     # A state's crop: rows and columns, and how far it reaches past the box each way, as shares.
     drl.CROP_SIZE = [224, 224]
     drl.CROP_MARGIN = [0.0, 0.0]

@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     dataset = load_dataset(arguments.data)
     if dataset.description.camera_file:
-        from ..data.records import check_against_camera  # only this needs torch
+        from ..data.placing import check_against_camera  # only this needs torch
 
         dataset.problems += check_against_camera(dataset)
     if not arguments.json:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..errors import InputError
 
-_DEFAULTS = {"width": 1024, "tilt": 0.0, "distance": (1.0, 4.0)}
+_DEFAULTS = {"width": 1024, "tilt": 0.0, "distance": (1.0, 4.0), "per_image": (0, 5)}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--people", type=Path, metavar="FOLDER", help=people)
     add("--backgrounds", type=Path, metavar="FOLDER", help="panoramas (default: generated streets)")
     add("--distance", type=float, nargs=2, metavar=("NEAR", "FAR"), help="in metres %(default)s")
+    add("--per-image", type=int, nargs=2, metavar=("LEAST", "MOST"), help="people %(default)s")
     parser.set_defaults(**_DEFAULTS)
 
 
@@ -33,8 +34,8 @@ def run(arguments: argparse.Namespace) -> None:
     given = {key for key, value in vars(arguments).items() if value != _DEFAULTS.get(key)}
     if arguments.camera and given & {"width", "tilt"}:
         raise InputError("With --camera, the camera file gives the size and the tilt")
-    if not arguments.camera and given & {"people", "backgrounds", "distance"}:
-        raise InputError("--people, --backgrounds and --distance need --camera")
+    if not arguments.camera and given & {"people", "backgrounds", "distance", "per_image"}:
+        raise InputError("--people, --backgrounds, --distance and --per-image need --camera")
 
     from ..data import scenes
     from ..geometry import load_camera
@@ -42,7 +43,7 @@ def run(arguments: argparse.Namespace) -> None:
     folder, counts = arguments.folder, (arguments.train, arguments.test)
     if name := arguments.camera:
         camera = scenes.GENERIC_MIRROR if name == "mirror" else load_camera(name)
-        sources = arguments.people, arguments.backgrounds, arguments.distance
+        sources = arguments.people, arguments.backgrounds, arguments.distance, arguments.per_image
         scenes.write_people_scenes(folder, *counts, camera, *sources, arguments.seed)
     else:
         scenes.write_scenes(folder, *counts, arguments.width, arguments.tilt, arguments.seed)

@@ -13,7 +13,8 @@ from ..errors import InputError
 from ..geometry import Camera, Equirectangular
 from ..labels import Dataset, Description, load_dataset
 from ..labels.description import FULL_SPHERE, datasets_root
-from .records import Record, dataset_camera, make_records
+from .placing import dataset_camera
+from .records import Record, make_records
 
 WHU_CLASSES = ("light", "crosswalk", "warning_line", "car")
 WHU_SIGN = "traffic_sign"

@@ -1,6 +1,7 @@
 """Reprojects a data set, or images without labels, into a new folder."""
 
 import functools
+import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -9,16 +10,14 @@ from pathlib import Path
 import yaml
 
 from ..errors import InputError
-from ..geometry import Camera, Equirectangular, load_camera, save_camera
-from ..labels import Dataset, Description, Label, LabelledImage, read_description
-from ..labels.checks import box_fault
-from ..labels.description import FORMAT_VERSION
+from ..geometry import load_camera, save_camera
+from ..labels import Dataset, Description, LabelledImage, read_description
+from ..labels.description import FORMAT_VERSION, camera_file_in
 from ..labels.images import IMAGE_SUFFIXES, files_in
 from ..labels.sources import has_labels
 from .catalog import load_and_report
 from .images import read_image, write_image
-from .objects import Objects
-from .records import dataset_camera, make_records
+from .placing import dataset_camera, usable_labels, with_halves_joined
 from .reprojection import Reprojection, at_height_of
 from .resampling import LARGEST_IMAGE
 from .writing import in_threads, new_folder, write_split
@@ -30,55 +29,39 @@ def reproject_files(given: Path, output: Path, to: Path, source_file: Path | Non
     """Returns the number of images written."""
     one_image = given.suffix.lower() in IMAGE_SUFFIXES and not given.is_dir()
     description = Description(given.parent) if one_image else read_description(given)
+    labelled = not one_image and bool(description.splits or has_labels(description.root))
+    if not (source_file or labelled):  # the images may lie in a data set's folder for a split
+        source_file = camera_file_in(description.root) or camera_file_in(
+            description.root.resolve().parent
+        )
     description = replace(description, camera_file=source_file or description.camera_file)
     source = dataset_camera(description)
     target = at_height_of(source, load_camera(to))
     if not 0 < target.width * target.height <= LARGEST_IMAGE:
         raise InputError(f"{to} needs a `size`, of at most {LARGEST_IMAGE // 10**6} megapixels")
-    between = functools.lru_cache(maxsize=4)(functools.partial(Reprojection, target=target))
+    lock, between = (
+        threading.Lock(),
+        functools.lru_cache(maxsize=4)(functools.partial(Reprojection, target=target)),
+    )
 
     def carry(image: LabelledImage, path: Path) -> LabelledImage:
         picture = read_image(image.path)
-        reprojection = between(source.for_image(picture.shape[1], len(picture), str(image.path)))
+        own = source.for_image(picture.shape[1], len(picture), str(image.path))
+        with lock:
+            reprojection = between(own)
         write_image(path, reprojection.image(picture))
-        labels = map(reprojection.label, _whole_labels(image, reprojection.source))
+        labels = map(reprojection.label, with_halves_joined(usable_labels(image, own), own))
         size = (target.width, target.height)
         return replace(image, path=path, size=size, labels=[label for label in labels if label])
 
     with new_folder(output) as draft:
         save_camera(target, draft / "camera.yaml")
-        if not one_image and (description.splits or has_labels(description.root)):
+        if labelled:
             return _carry_dataset(load_and_report(description), draft, carry)
         if not (files := [given] if one_image else files_in(description.root, IMAGE_SUFFIXES)):
             raise InputError(f"Found no images and no labels in {given}")
         jobs = [(LabelledImage(file.stem, file, file), draft / file.name) for file in files]
         return len(in_threads(lambda job: carry(*job), jobs, "Writing"))
-
-
-def _whole_labels(image: LabelledImage, camera: Camera) -> list[Label]:
-    """The usable ones, with halves at a panorama's side edges joined."""
-    labels = [label for label in image.labels if box_fault(label, image.size) is None]
-    plain = [
-        each
-        for each in labels
-        if not (each.polygon or each.spherical_box or each.ground_box or each.rotated_box)
-    ]
-    if not plain or not isinstance(camera, Equirectangular):
-        return labels
-    names = sorted({label.name for label in plain})
-    ids, level = {name: i for i, name in enumerate(names)}, Equirectangular(2, 1)
-    (record,) = make_records([replace(image, labels=plain)], ids, level)
-    whole = Objects.from_record(record, camera).joined()
-    columns = (
-        whole.classes.tolist(),
-        whole.boxes.tolist(),
-        whole.ignored.tolist(),
-        whole.crowd.tolist(),
-    )
-    return [label for label in labels if label not in plain] + [
-        Label(names[index], tuple(box), difficult=ignored and not crowd, crowd=crowd)
-        for index, box, ignored, crowd in zip(*columns, strict=True)
-    ]
 
 
 def _carry_dataset(dataset: Dataset, folder: Path, carry: Carry) -> int:

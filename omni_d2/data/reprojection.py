@@ -1,14 +1,17 @@
 """Carries images and labels from one camera to another at the same place."""
 
+import functools
+import math
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from .. import geometry
 from ..geometry import Camera, Equirectangular
-from ..geometry.ground_boxes import enclose_pixels
 from ..geometry.ground_fitting import ellipses, subdivide
 from ..geometry.rotations import rotate
 from ..labels import Label
@@ -17,6 +20,25 @@ from .resampling import Pyramid, spacing
 _OUTLINE_POINTS = 64
 _LEAST_SEEN = 0.5  # of its outline, or a label becomes `difficult`
 _LEAST_PIXELS = 2
+_MASK_SIDE = 640  # a label that the picture's edge cuts is traced at about this size
+
+
+def pixel_map(
+    source: Camera, target: Camera, radius: float = 1.0, origin: Tensor | None = None
+) -> tuple[Tensor, Tensor]:
+    """For each target pixel, the source's pixel and whether it has one.
+
+    A source that stands at `origin`, and not at the target, sees the sphere of that radius.
+    """
+    pixels = torch.empty(target.height, target.width, 2)
+    seen = torch.empty(target.height, target.width, dtype=torch.bool)
+    for rows, centres in target.pixel_bands():
+        rays, valid = target.unproject_level(centres)
+        pixels[rows], visible = source.project_level(
+            rays if origin is None else radius * rays - origin
+        )
+        seen[rows] = valid & visible
+    return pixels, seen
 
 
 class Reprojection:
@@ -24,9 +46,7 @@ class Reprojection:
 
     def __init__(self, source: Camera, target: Camera) -> None:
         self.source, self.target = source, target
-        rays, valid = target.unproject_level(target.pixel_centres())
-        pixels, seen = source.project_level(rays)
-        seen = seen & valid
+        pixels, seen = pixel_map(source, target)
         self._map = pixels.numpy(), seen.numpy(), float(spacing(pixels, seen))
 
     def image(self, image: np.ndarray) -> np.ndarray:
@@ -36,13 +56,16 @@ class Reprojection:
     def label(self, label: Label) -> Label | None:
         """With its outline as a polygon, and a box around that. None if it is out of view."""
         rays, valid = self._outline(label)
-        pixels, seen = self.target.project_level(rays)
-        if (seen := seen & valid).sum() < 3:
+        if len(rays := rays[valid]) < 3:
             return None
-        box = self._box(rays[seen], pixels[seen])
+        pixels, seen = self.target.project_level(rays)
+        if not seen.all():
+            if (traced := self._traced(rays)) is None:
+                return None
+            rays, pixels = self.target.unproject_level(traced)[0], traced
+        box = self._box(rays, pixels)
         if (box[2:] - box[:2]).min() < _LEAST_PIXELS:
             return None
-        pixels = pixels[seen]
         if self.target.wraps:  # on the same turn as the box
             middle = (box[:2] + box[2:]) / 2
             pixels = middle + self.target.offsets(middle, pixels)
@@ -50,7 +73,7 @@ class Reprojection:
         return Label(
             label.name,
             _rounded(box),
-            difficult=label.difficult or bool(seen.sum() < _LEAST_SEEN * valid.sum()),
+            difficult=label.difficult or bool(seen.float().mean() < _LEAST_SEEN),
             crowd=label.crowd,
             polygon=_rounded(pixels),
             ground_box=label.ground_box if same_ground else None,
@@ -60,7 +83,37 @@ class Reprojection:
         if isinstance(self.target, Equirectangular):  # an outline may go round a pole
             rays = rotate(self.target.mount.to_level.T, rays)
             return geometry.enclose_outlines(rays[None], self.target)[0]
-        return enclose_pixels(pixels[None], torch.ones(1, len(pixels)).bool(), self.target)[0]
+        return torch.cat([pixels.amin(dim=0), pixels.amax(dim=0)])
+
+    @functools.cached_property
+    def _coarse(self) -> tuple[Tensor, Tensor, Tensor]:
+        """Rays of the target at a small size, which are valid, and the scale back to its pixels."""
+        size = torch.tensor([self.target.width, self.target.height], dtype=torch.float64)
+        coarse = self.target.resized(
+            *(size / math.ceil(size.max() / _MASK_SIDE)).ceil().int().tolist()
+        )
+        scale = size / size.new_tensor([coarse.width, coarse.height])
+        return *coarse.unproject_level(coarse.pixel_centres()), scale
+
+    def _traced(self, outline: Tensor) -> Tensor | None:
+        """The target's pixels around what it sees of the inside of an outline of rays."""
+        rays, valid, scale = self._coarse
+        outline = F.normalize(outline.float(), dim=-1)
+        lon, lat = geometry.rays_to_lonlat(outline.mean(dim=0))
+        frame = geometry.rotation_matrix(lon, lat, torch.zeros(()))
+        corners, points = (
+            local[..., :2] / (1.001 + local[..., 2:]) for local in (outline @ frame, rays @ frame)
+        )
+        zoom = 250 / corners.abs().max()  # both are now stereographic, about the label
+        inside = np.zeros((512, 512), np.uint8)
+        cv2.fillPoly(inside, [(corners * zoom + 256).round().int().numpy()], (1,))
+        x, y = (points * zoom + 256).round().long().clamp(0, 511).unbind(-1)
+        mask = (torch.from_numpy(inside)[y, x] * valid).numpy()
+        contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+        if not contours:
+            return None
+        traced = np.concatenate([cv2.approxPolyDP(each, 0.7, True) for each in contours])[:, 0]
+        return (torch.from_numpy(traced) + 0.5) * scale
 
     def _outline(self, label: Label) -> tuple[Tensor, Tensor]:
         """Points in the level frame, and whether the source camera saw each."""
@@ -77,8 +130,10 @@ class Reprojection:
             return outline, source.project_level(outline)[1]
         if label.rotated_box:
             return source.unproject_level(ellipses(row(label.rotated_box))[0])
-        x1, y1, x2, y2 = label.box or ()
-        corners = row(label.polygon or (x1, y1, x2, y1, x2, y2, x1, y2)).view(1, -1, 2)
+        if label.polygon:
+            corners = source.unwrapped(row(label.polygon).view(1, -1, 2))
+        else:
+            corners = row(label.box or ())[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
         pixels = subdivide(corners, max(1, _OUTLINE_POINTS // corners.shape[1]))[0]
         pixels[:, 1].clamp_(0, source.height)
         return source.unproject_level(pixels)
@@ -90,6 +145,5 @@ def _rounded(values: Tensor) -> tuple[float, ...]:
 
 def at_height_of(source: Camera, target: Camera) -> Camera:
     """The target, at the source's height if that is known: a picture keeps its point of view."""
-    return replace(
-        target, mount=replace(target.mount, height=source.mount.height or target.mount.height)
-    )
+    height = source.mount.height or target.mount.height
+    return replace(target, mount=replace(target.mount, height=height))

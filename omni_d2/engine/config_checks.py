@@ -14,6 +14,7 @@ from .ground_checks import check_omnidrl_config
 
 _CHOICES: dict[str, Any] = {
     "MODEL.BOX_TYPE": ("wrapped", "spherical", "planar", "ground"),
+    "MODEL.OMNIDRL.SPACE": ("ground", "rectangles"),
     "MODEL.OMNIDRL.EXPLORATION": ("boltzmann", "epsilon_greedy"),
     "MODEL.CLASSIFIER.NETWORK": ("spherical", "planar"),
     "MODEL.CLASSIFIER.SPLIT": ("random", "left_right"),
@@ -51,7 +52,10 @@ _LEARNED_WITH = (
     "MODEL.ANCHOR_GENERATOR.",
     "MODEL.PIXEL_",
     "INPUT.FORMAT",
-    *(f"MODEL.OMNIDRL.{key}" for key in ("CROP_", "UPRIGHT_", "RELATIVE_", "SEEDS.PIXELS")),
+    *(
+        f"MODEL.OMNIDRL.{key}"
+        for key in ("SPACE", "RECTANGLES.", "CROP_", "UPRIGHT_", "RELATIVE_", "SEEDS.PIXELS")
+    ),
 )
 _PER_RUN = ("MODEL.DEVICE", "MODEL.WEIGHTS", "MODEL.PRECISION", "MODEL.ROI_HEADS.NUM_CLASSES")
 

@@ -15,7 +15,7 @@ _PARTS = {
     "MODEL.BOX_TYPE": ("ground",),
     "MODEL.META_ARCHITECTURE": ("OmniDRL",),
     "MODEL.ROI_HEADS.NAME": ("OmniDRLHead",),
-    "MODEL.PROPOSAL_GENERATOR.NAME": ("EvenSeeds", "RingSeeds"),
+    "MODEL.PROPOSAL_GENERATOR.NAME": ("EvenSeeds", "RingSeeds", "WholeImageSeeds"),
 }
 # For keys of MODEL.OMNIDRL: how many values, and their range.
 _RANGES = {
@@ -26,6 +26,9 @@ _RANGES = {
     "POSITIVE_IOU": (2, 0, 1),
     "SEEDS.BOX": (3, 0.1, 50),
     "SEEDS.DISTANCES": (2, 0.3, 50),
+    "RECTANGLES.UNWRAPPED": (2, -90, 90),
+    "RECTANGLES.STEP": (1, 0.01, 0.9),
+    "Q_WEIGHT": (1, 1e-6, math.inf),
     "SEEDS.PIXELS_PER_METRE": (1, 4, 100),
     **dict.fromkeys(("TRIGGER_IOU", "DISCOUNT", "SEEDS.LEAST_SCORE"), (1, 0, 1)),
     **dict.fromkeys(("EPISODES", "BATCH_SIZE", "SEEDS.COUNT", "SEEDS.ARCS"), (1, 1, 4096)),
@@ -35,6 +38,7 @@ _RANGES = {
     ),
     "TRIGGER_REWARD": (1, 0.01, math.inf),
 }
+_OPTIONAL_BANDS = ("SEEDS.DISTANCES", "RECTANGLES.UNWRAPPED")
 
 logger = logging.getLogger(__name__)
 
@@ -55,7 +59,7 @@ def check_omnidrl_config(cfg: CfgNode, values: dict[str, Any]) -> None:
         value = values[f"MODEL.OMNIDRL.{key}"]
         given = value if count > 1 else [value]
         fits = all(isinstance(each, int | float) and low <= each <= high for each in given)
-        if (len(given) != count or not fits) and (given or key != "SEEDS.DISTANCES"):
+        if (len(given) != count or not fits) and (given or key not in _OPTIONAL_BANDS):
             wanted = f"{count} numbers from" if count > 1 else "from"
             raise InputError(
                 f"MODEL.OMNIDRL.{key} is {value}, but should be {wanted} {low} to {high}"
@@ -63,8 +67,14 @@ def check_omnidrl_config(cfg: CfgNode, values: dict[str, Any]) -> None:
     options = cfg.MODEL.OMNIDRL
     if any(not isinstance(side, int) or side % 16 for side in options.CROP_SIZE):
         raise InputError(f"MODEL.OMNIDRL.CROP_SIZE is {options.CROP_SIZE}: use multiples of 16")
-    if list(options.SEEDS.DISTANCES) != sorted(options.SEEDS.DISTANCES):
-        raise InputError("MODEL.OMNIDRL.SEEDS.DISTANCES should be the nearest, then the farthest")
+    for key in _OPTIONAL_BANDS:
+        if (band := values[f"MODEL.OMNIDRL.{key}"]) and band[0] >= band[1]:
+            raise InputError(f"MODEL.OMNIDRL.{key} is {band}, but the lower number comes first")
+    rectangles = options.SPACE == "rectangles"
+    if rectangles != (cfg.MODEL.PROPOSAL_GENERATOR.NAME == "WholeImageSeeds"):
+        raise InputError("MODEL.OMNIDRL.SPACE rectangles and WholeImageSeeds go together")
+    if rectangles and (options.CLASSIFIER_PERIOD or options.REGRESSION_WEIGHT):
+        raise InputError("An agent that moves rectangles has no classifier and no regression")
 
 
 def check_camera(cfg: CfgNode, name: str, camera: Camera | None, classes: Sequence[str]) -> None:

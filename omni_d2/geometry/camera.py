@@ -2,6 +2,7 @@
 
 import functools
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
@@ -10,6 +11,8 @@ from torch import Tensor
 
 from ..errors import InputError
 from .rotations import lonlat_to_rays, rays_to_lonlat, rotate, rotation_matrix
+
+_BAND_PIXELS = 2**16
 
 
 @dataclass(frozen=True)
@@ -87,14 +90,26 @@ class Camera(ABC):
             offsets[..., 0] -= (offsets[..., 0] / self.width).round() * self.width
         return offsets
 
-    def pixel_centres(self) -> Tensor:
-        """[height, width, 2]."""
-        columns, rows = torch.arange(self.width) + 0.5, torch.arange(self.height) + 0.5
-        return torch.stack(torch.meshgrid(columns, rows, indexing="xy"), dim=-1)
+    def unwrapped(self, curves: Tensor) -> Tensor:
+        """[N, P, 2] pixels along curves, with no jump where they cross a seam."""
+        steps = self.offsets(torch.cat([curves[:, :1], curves[:, :-1]], dim=1), curves)
+        return curves[:, :1] + steps.cumsum(dim=1) if self.wraps else curves
+
+    def pixel_centres(self, rows: slice = slice(None)) -> Tensor:
+        """[rows, width, 2]."""
+        x, y = torch.arange(self.width) + 0.5, torch.arange(self.height)[rows] + 0.5
+        return torch.stack(torch.meshgrid(x, y, indexing="xy"), dim=-1)
+
+    def pixel_bands(self) -> Iterator[tuple[slice, Tensor]]:
+        """`pixel_centres`, a few rows at a time, so that work on them takes little memory."""
+        step = max(1, _BAND_PIXELS // self.width)
+        for rows in (slice(top, top + step) for top in range(0, self.height, step)):
+            yield rows, self.pixel_centres(rows)
 
     def pixel_rays(self) -> tuple[Tensor, Tensor]:
         """`unproject` of every pixel's centre: [height, width, 3] and [height, width]."""
-        return self.unproject(self.pixel_centres())
+        rays, valid = zip(*(self.unproject(band) for _, band in self.pixel_bands()), strict=True)
+        return torch.cat(rays), torch.cat(valid)
 
 
 @dataclass(frozen=True)

@@ -110,6 +110,8 @@ def _calibrated(document: Document, folder: Path, size: tuple[int, int] | None) 
             raise ValueError(f"it has {', '.join(names)}; pick one by `name` in the camera file")
         lens = read_calibration(calibration, path.parent, name)
     if size is None:
+        if not lens.width:
+            raise ValueError(f"{path.name} does not give the calibrated image's size: add `size`")
         return lens
     if lens.width:
         return lens.for_image(*size, "`size`")

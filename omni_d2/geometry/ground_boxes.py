@@ -18,6 +18,7 @@ from .spherical_boxes import square_perimeter
 # straight down, and at most 127 degrees of azimuth.
 LEAST_SIGHT = (-torch.inf, 0.01, 0.002, 0.005)
 MOST_SIGHT = (torch.inf, 10.0, 4.0, 30.0)
+_LATTICE = 33
 
 
 def wrap_radians(angles: Tensor) -> Tensor:
@@ -76,8 +77,13 @@ def box_frames(boxes: Tensor, camera: Camera) -> Tensor:
 
 def ground_outlines(boxes: Tensor, camera: Camera, points_per_edge: int = 32) -> Tensor:
     """[N, P, 3] points from the top left corner round, clockwise. See `Camera.project_level`."""
+    return _on_boxes(boxes, square_perimeter(points_per_edge), camera)
+
+
+def _on_boxes(boxes: Tensor, places: Tensor, camera: Camera) -> Tensor:
+    """[N, P, 3] points at [P, 2] places, which run from -1 to 1 across a box."""
     right, down, centre = box_frames(boxes, camera)[:, None].unbind(-2)
-    x, y = square_perimeter(points_per_edge).to(boxes)[..., None].unbind(-2)
+    x, y = places.to(boxes)[..., None].unbind(-2)
     return centre + x * right + y * down
 
 
@@ -86,19 +92,23 @@ def ground_corners(boxes: Tensor, camera: Camera) -> Tensor:
     return ground_outlines(boxes, camera, points_per_edge=1)
 
 
-def enclose_pixels(pixels: Tensor, seen: Tensor, camera: Camera) -> Tensor:
-    """[N, 4] XYXY around the seen ones of [N, P, 2] pixels along a curve, or zeros if none is."""
+def enclose_ground_boxes(boxes: Tensor, camera: Camera) -> Tensor:
+    """[N, 4] pixel rectangles around what the camera sees of each box, or zeros if nothing."""
+    pixels, seen = camera.project_level(ground_outlines(boxes, camera))
+    rectangles = _enclose(pixels, seen, camera)
+    if (cut := ~seen.all(dim=1)).any():  # the picture's edge runs through these
+        steps = torch.linspace(-1, 1, _LATTICE)
+        inside = _on_boxes(boxes[cut], torch.cartesian_prod(steps, steps), camera)
+        rectangles[cut] = _enclose(*camera.project_level(inside), camera)
+    return rectangles
+
+
+def _enclose(pixels: Tensor, seen: Tensor, camera: Camera) -> Tensor:
     if camera.wraps:
-        steps = camera.offsets(torch.cat([pixels[:, :1], pixels[:, :-1]], dim=1), pixels)
-        pixels = pixels[:, :1] + steps.cumsum(dim=1)
+        pixels = pixels[:, :1] + camera.offsets(pixels[:, :1], pixels)
     low = pixels.masked_fill(~seen[..., None], torch.inf).amin(dim=1)
     high = pixels.masked_fill(~seen[..., None], -torch.inf).amax(dim=1)
     rectangles = torch.cat([low, high], dim=1).nan_to_num(0, 0, 0)
     if camera.wraps:
         rectangles[:, ::2] -= (rectangles[:, :1] / camera.width).floor() * camera.width
     return rectangles
-
-
-def enclose_ground_boxes(boxes: Tensor, camera: Camera) -> Tensor:
-    """[N, 4] pixel rectangles around what the camera sees of each box."""
-    return enclose_pixels(*camera.project_level(ground_outlines(boxes, camera)), camera)

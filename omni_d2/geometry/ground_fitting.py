@@ -30,7 +30,8 @@ def subdivide(polygons: Tensor, parts: int) -> Tensor:
 
 def fit_to_polygons(polygons: Tensor, camera: Camera) -> Tensor:
     """The tight ground boxes around [N, P, 2] pixel polygons. To pad one, repeat a corner."""
-    rays, seen = camera.unproject_level(subdivide(polygons, max(1, 64 // polygons.shape[1])))
+    parts = max(1, 64 // polygons.shape[1])
+    rays, seen = camera.unproject_level(subdivide(camera.unwrapped(polygons), parts))
     x, y, z = rays.masked_fill(~seen[..., None], torch.nan).unbind(-1)
     middle = x.nansum(dim=1, keepdim=True).atan2(z.nansum(dim=1, keepdim=True))
     turns = wrap_radians(x.atan2(z) - middle)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from ..errors import InputError
 from .checks import check_boxes, check_image, check_splits
 from .description import Description, SplitDescription, read_description
 from .images import image_name
@@ -48,6 +49,12 @@ def load_dataset(source: Path | str | Description) -> Dataset:
 
     read = [image for images in sources.read_so_far.values() for image in images]
     images = list({(image.source, image.path): image for image in read}.values())
+    rotated = (image for image in images for label in image.labels if label.rotated_box)
+    if not description.camera_file and (image := next(rotated, None)):
+        raise InputError(
+            f"{image.source}: a bbox has five numbers. A rotated box of a fisheye image needs a "
+            "camera.yaml beside the labels, and a box on the sphere goes under `spherical_box`."
+        )
     problems = sources.problems
     for image in read:
         problems += [*check_image(image), *check_boxes(image)]

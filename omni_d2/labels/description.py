@@ -49,11 +49,11 @@ def read_description(path: Path) -> Description:
         files = [file for name in FILE_NAMES if (file := path / name).exists()]
         if files:
             return read_description(files[0])
-        return Description(path, camera_file=_camera_file_in(path))
+        return Description(path, camera_file=camera_file_in(path))
     if path.suffix.lower() == ".json":
         root = path.parent.parent if path.parent.name.lower() == "annotations" else path.parent
         splits = {"all": SplitDescription(labels=path)}
-        return Description(root, splits=splits, camera_file=_camera_file_in(root))
+        return Description(root, splits=splits, camera_file=camera_file_in(root))
     with reading(path):
         return _parse(parse_yaml(path.read_bytes()), path.parent)
 
@@ -72,7 +72,7 @@ def _parse(document: Any, folder: Path) -> Description:
     splits = mapping(document.get("splits"), "`splits`")
     camera, latitude = document.get("camera"), FULL_SPHERE
     if not camera:
-        camera_file = _camera_file_in(root_path)
+        camera_file = camera_file_in(root_path)
     elif isinstance(camera, str):
         camera_file = path_in(root_path, camera)
     else:
@@ -81,7 +81,7 @@ def _parse(document: Any, folder: Path) -> Description:
     return Description(root_path, classes, ignore, latitude, described, camera_file)
 
 
-def _camera_file_in(folder: Path) -> Path | None:
+def camera_file_in(folder: Path) -> Path | None:
     return next((file for name in CAMERA_FILE_NAMES if (file := folder / name).exists()), None)
 
 

@@ -8,10 +8,12 @@ import torch
 from detectron2.structures import Instances
 
 from ..data.resampling import sample
+from ..errors import InputError
 from ..geometry import Camera, enclose_ground_boxes, ground_outlines
-from ..modeling.omnidrl.environment import ACTIONS
+from ..modeling.omnidrl.spaces import GroundSpace
 from .marks import Colour, colour_of, draw_curve, with_captions
 
+_ACTIONS = (*GroundSpace.moves, "trigger")
 _PAPER, _GRID = (250, 250, 250), (205, 205, 205)
 
 
@@ -58,9 +60,11 @@ def draw_episode(
     image: np.ndarray, found: Instances, index: int, camera: Camera, size: int = 160
 ) -> np.ndarray:
     """A strip of the boxes that the agent saw for one person, and its actions, then the result."""
+    if not found.has("trails"):
+        raise InputError("Only the episodes of an agent that moves ground boxes can be drawn")
     camera, steps = camera.for_image(image.shape[1], len(image)), int(found.steps[index])
     boxes = torch.cat([found.trails[index, :steps], found.pred_ground_boxes[index, None]])
-    titles = [*(ACTIONS[action] for action in found.actions[index, :steps]), "result"]
+    titles = [*(_ACTIONS[action] for action in found.actions[index, :steps]), "result"]
     corners = enclose_ground_boxes(boxes, camera).view(-1, 2)
     middle = corners[-2:].mean(dim=0)
     zoom = size / (2.2 * float(camera.offsets(middle, corners).abs().max()))

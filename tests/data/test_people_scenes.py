@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -26,7 +27,7 @@ from omni_d2.labels import load_dataset
 )
 def test_a_figure_fills_its_ground_box(camera):
     white, black = np.full((300, 100, 4), 255, np.uint8), np.zeros((32, 64, 3), np.uint8)
-    render = PeopleScenes(camera, [white], [black], distances=(1, 4))
+    render = PeopleScenes(camera, [white], [black.copy], distances=(1, 4))
     scenes = (render(np.random.default_rng(seed)) for seed in range(100))
     image, (label,) = next(scene for scene in scenes if len(scene[1]) == 1)
     lit = (image[..., 1] > image[..., 1].max() / 2).view(np.uint8)
@@ -75,6 +76,8 @@ def test_cepdofs_rotated_boxes_become_ground_boxes(real_data, tmp_path):
     (tmp_path / "test.json").write_text(json.dumps(document))
     for image in document["images"]:
         write_image(tmp_path / image["file_name"], np.zeros((2048, 2048), np.uint8))
+    with pytest.raises(InputError, match="five numbers"):
+        load_dataset(tmp_path)
     camera = "model: fisheye\nsize: [2048, 2048]\nradius: 1024\nfov: 180"
     (tmp_path / "camera.yaml").write_text(camera + "\nmount: {height: 2.6, pitch: -90}")
     assert load_dataset(tmp_path).problems == []
@@ -85,3 +88,44 @@ def test_cepdofs_rotated_boxes_become_ground_boxes(real_data, tmp_path):
     heights = torch.tensor([label["ground_box"][3] for label in labels if "ground_box" in label])
     assert len(heights) > 0.7 * len(document["annotations"])
     assert 1 < heights.median() < 2
+
+
+def test_a_soft_mask_is_one_person(tmp_path):
+    mask = np.zeros((260, 160), np.uint8)
+    mask[30:230, 40:110] = 255
+    write_image(tmp_path / "a.png", np.zeros((260, 160, 3), np.uint8))
+    write_image(tmp_path / "a_mask.png", cv2.GaussianBlur(mask, (15, 15), 3))
+    (figure,) = sources.figures(tmp_path, "train", 1, np.random.default_rng(0))
+    assert figure.shape == (200, 70, 4)
+
+
+def test_a_camera_that_sees_nobody_is_refused(tmp_path):
+    upwards = replace(GENERIC_MIRROR.resized(64, 64), mount=Mount(2, pitch=90))
+    with pytest.raises(InputError, match="sees nobody"):
+        write_people_scenes(tmp_path, 1, 0, upwards)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [{"bbox": [500, 120, 12, 60]}, {"bbox": [0, 120, 12, 60]}],
+        [
+            {
+                "bbox": [500, 120, 24, 60],
+                "segmentation": [
+                    [500, 120, 512, 120, 512, 180, 500, 180],
+                    [0, 120, 12, 120, 12, 180, 0, 180],
+                ],
+            }
+        ],
+    ],
+)
+def test_a_person_on_a_panoramas_seam_is_one(labels, tmp_path):
+    write_image(tmp_path / "a.png", np.zeros((256, 512, 3), np.uint8))
+    document = {"images": [{"id": 1, "file_name": "a.png"}], "categories": [{"id": 1, "name": "p"}]}
+    document["annotations"] = [label | {"image_id": 1, "category_id": 1} for label in labels]
+    (tmp_path / "test.json").write_text(json.dumps(document))
+    (tmp_path / "camera.yaml").write_text("model: equirectangular\nmount: {height: 1.5}")
+    register_dataset("seam", tmp_path)
+    (label,) = DatasetCatalog.get("seam_test")[0]["annotations"]
+    assert abs(label["ground_box"][1]) == pytest.approx(180, abs=0.1)

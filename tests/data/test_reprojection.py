@@ -11,7 +11,7 @@ from omni_d2.cli import main
 from omni_d2.data import read_image, write_image
 from omni_d2.data.reprojection import Reprojection
 from omni_d2.data.scenes import GENERIC_MIRROR
-from omni_d2.geometry import Equirectangular, KannalaBrandt, Mount, ground_iou, load_camera
+from omni_d2.geometry import Equirectangular, KannalaBrandt, Mount, Unified, ground_iou, load_camera
 from omni_d2.labels import Label, load_dataset
 
 PANORAMA = Equirectangular(720, 360)
@@ -62,6 +62,17 @@ def test_labels_out_of_view_go_and_half_seen_ones_are_difficult():
     assert carry(Label("a", (10, 20, 60, 100))) is None
     assert carry(Label("a", (10, 60, 60, 200))).difficult
     assert not carry(Label("a", (10, 160, 60, 260))).difficult
+
+
+@pytest.mark.parametrize(
+    ("box", "expected"),
+    [((360, 100, 500, 260), (160, 0, 320, 240)), ((200, 70, 500, 290), (0, 0, 320, 240))],
+)
+def test_a_label_larger_than_the_view_is_cut_to_it(box, expected):
+    pinhole = Unified(320, 240, focal=(277, 277), centre=(160, 120), xi=0)
+    assert Reprojection(PANORAMA, pinhole).label(Label("a", box)).box == pytest.approx(
+        expected, abs=2
+    )
 
 
 def test_a_data_set_keeps_its_splits_and_positions(mirror_scenes, tmp_path):

@@ -81,6 +81,12 @@ def test_nms_works_across_the_back_of_the_camera():
     assert kept.tolist() == [1, 2]
 
 
+def test_a_box_larger_than_the_view_has_a_rectangle():
+    pinhole = Unified(640, 480, focal=(550, 550), centre=(320, 240), xi=0, mount=Mount(1.2))
+    rectangle = geometry.enclose_ground_boxes(torch.tensor([[1, 20, 0.6, 1.8]]), pinhole)[0]
+    assert rectangle.tolist() == pytest.approx([352, 0, 640, 480], abs=12)
+
+
 def test_corners():
     corners = geometry.ground_corners(torch.tensor([[3, 90, 1, 1.5]]), CAMERAS["mirror"])
     expected = torch.tensor([[3, 0.5, 0.5], [3, 0.5, -0.5], [3, 2, -0.5], [3, 2, 0.5]])

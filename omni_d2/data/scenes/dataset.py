@@ -46,6 +46,7 @@ def write_people_scenes(
     people: Path | None = None,
     backgrounds: Path | None = None,
     distances: Sequence[float] = (1.0, 4.0),
+    counts: Sequence[int] = (0, 5),
     seed: int = 0,
 ) -> None:
     """People around a mounted camera. Without folders of them, people and streets are generated.
@@ -54,13 +55,15 @@ def write_people_scenes(
     """
     if min(train, test, seed) < 0 or not 0.3 <= distances[0] <= distances[1] <= 50:
         raise InputError("Counts and the seed should be 0 or more, and distances 0.3 to 50, rising")
+    if not 0 <= counts[0] <= counts[1] <= 100:
+        raise InputError("The people per image should be two rising numbers from 0 to 100")
     with new_folder(folder) as draft:
         for split, count in {"train": train, "test": test}.items():
             if count:
                 random = np.random.default_rng([seed, split == "test"])
                 figures = sources.figures(people, split, count, random)
                 panoramas = sources.backgrounds(backgrounds, split, count, random)
-                render = PeopleScenes(camera, figures, panoramas, distances)
+                render = PeopleScenes(camera, figures, panoramas, distances, counts)
                 _write(draft, split, count, render, ["person"], seed)
         save_camera(camera, draft / "camera.yaml")
 

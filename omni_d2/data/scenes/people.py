@@ -16,6 +16,7 @@ from ...geometry.ground_boxes import box_frames
 from ...labels import Label
 from ..augmentation import jitter_colors, random_rotation, rotate_image
 from ..resampling import Pyramid, sample, spacing
+from .sources import Loader
 
 GENERIC_MIRROR = Unified(
     640,
@@ -26,7 +27,6 @@ GENERIC_MIRROR = Unified(
     view=(8.0, 95.0),
     mount=Mount(2.0, pitch=-90.0),
 )
-MOST_PEOPLE = 5
 _HEIGHTS = (1.55, 1.9)  # metres
 _MOST_HIDDEN = 0.25  # two people share at most this much of the narrower one's azimuths
 _LEAST_SEEN = 0.7  # of a person's outline
@@ -40,14 +40,27 @@ class PeopleScenes:
         self,
         camera: Camera,
         figures: Sequence[np.ndarray],
-        backgrounds: Sequence[np.ndarray],
+        backgrounds: Sequence[Loader],
         distances: Sequence[float],
+        counts: Sequence[int] = (0, 5),
     ) -> None:
         if not camera.width:
             raise InputError("The calibration gives no image size. Add `size` to the camera file.")
         self.camera, self.figures, self.backgrounds = camera, figures, backgrounds
         self.distances = distances[0], distances[1]
-        self.rays, self.valid = camera.unproject_level(camera.pixel_centres())
+        self.counts = counts
+        trials = torch.cartesian_prod(
+            torch.linspace(*self.distances, 8), torch.arange(-180.0, 180, 5)
+        )
+        if not self._in_view(
+            torch.cat([trials, torch.tensor([[0.6, 1.7]] * len(trials))], dim=1)
+        ).any():
+            raise InputError(
+                f"The camera sees nobody who stands {distances[0]:g} to {distances[1]:g} m away. "
+                "Check `pitch` in the camera file, or give another --distance."
+            )
+        rays, self.valid = camera.pixel_rays()
+        self.rays = rays @ camera.mount.to_level.T.float()
         self.on_unit_panorama = Equirectangular(1, 1).project(self.rays)[0].numpy()
 
     def __call__(self, random: Generator) -> tuple[np.ndarray, list[Label]]:
@@ -64,27 +77,28 @@ class PeopleScenes:
         return cv2.copyTo(image, self.valid.numpy().view(np.uint8)), labels
 
     def _background(self, random: Generator) -> np.ndarray:
-        panorama = _varied(self.backgrounds[int(random.integers(len(self.backgrounds)))], random)
+        panorama = _varied(self.backgrounds[int(random.integers(len(self.backgrounds)))](), random)
         panorama = rotate_image(panorama, random_rotation(_MAX_TILT, random))
         size = np.array(panorama.shape[1::-1], np.float32)
         return sample(panorama, self.on_unit_panorama * size, wraps=True)
 
     def _place(self, random: Generator) -> list[tuple[Tensor, np.ndarray]]:
         placed: list[tuple[Tensor, np.ndarray]] = []
-        for _ in range(random.integers(MOST_PEOPLE + 1)):
+        for _ in range(random.integers(self.counts[0], self.counts[1] + 1)):
             figure = self.figures[int(random.integers(len(self.figures)))]
             rho, height = random.uniform(*self.distances), random.uniform(*_HEIGHTS)
             for beta in random.uniform(-180, 180, 20):
                 box = torch.tensor(
                     [rho, beta, height * figure.shape[1] / len(figure), height]
                 ).float()
-                seen = self.camera.project_level(geometry.ground_outlines(box[None], self.camera))[
-                    1
-                ]
-                if seen.float().mean() >= _LEAST_SEEN and all(_apart(box, b) for b, _ in placed):
+                if self._in_view(box[None]) and all(_apart(box, other) for other, _ in placed):
                     placed.append((box, _varied_figure(figure, random)))
                     break
         return placed
+
+    def _in_view(self, boxes: Tensor) -> Tensor:
+        seen = self.camera.project_level(geometry.ground_outlines(boxes, self.camera))[1]
+        return seen.float().mean(dim=1) >= _LEAST_SEEN
 
     def _paint(self, image: np.ndarray, figure: np.ndarray, box: Tensor, rectangle: Tensor) -> None:
         x1, y1, x2, y2 = rectangle.int().tolist()

@@ -3,7 +3,8 @@
 Of a user's files, every fourth in name order serves the test split alone.
 """
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import cv2
@@ -19,8 +20,12 @@ from .render import render_figure, render_scene
 _MASK = "_mask"
 _LEAST_ROWS, _MOST_ROWS = 150, 512  # of a figure
 _ASPECTS = (0.22, 0.65)  # of a whole, standing person
+_LEAST_FILL = 0.2
+_MOST_PEOPLE = 32  # in one mask
 _LARGEST_BACKGROUND = 4096
-_MOST_STREETS = 32
+_MOST_HELD = 32  # backgrounds in memory
+
+Loader = Callable[[], np.ndarray]
 
 
 def figures(folder: Path | None, split: str, scenes: int, random: Generator) -> list[np.ndarray]:
@@ -39,16 +44,17 @@ def figures(folder: Path | None, split: str, scenes: int, random: Generator) -> 
     return found
 
 
-def backgrounds(
-    folder: Path | None, split: str, scenes: int, random: Generator
-) -> list[np.ndarray]:
-    """Panoramas of the whole sphere."""
+def backgrounds(folder: Path | None, split: str, scenes: int, random: Generator) -> list[Loader]:
+    """Each gives a panorama of the whole sphere when it is called."""
     if folder is None:
-        camera, count = Equirectangular(768, 384), min(scenes, _MOST_STREETS)
-        return [render_scene(camera, random, pedestrians=False)[0] for _ in range(count)]
-    files = _share(_images_in(folder), split, folder)
-    chosen = sorted(random.permutation(len(files))[:scenes])
-    return [_shrunk(read_image(files[index]), _LARGEST_BACKGROUND) for index in chosen]
+        camera, count = Equirectangular(768, 384), min(scenes, _MOST_HELD)
+        return [render_scene(camera, random, pedestrians=False)[0].view for _ in range(count)]
+
+    @functools.lru_cache(_MOST_HELD)
+    def load(file: Path) -> np.ndarray:
+        return _shrunk(read_image(file), _LARGEST_BACKGROUND)
+
+    return [functools.partial(load, file) for file in _share(_images_in(folder), split, folder)]
 
 
 def _images_in(folder: Path) -> list[Path]:
@@ -75,12 +81,15 @@ def _cut_out(photo: Path, mask_file: Path | None) -> Iterator[np.ndarray]:
         image, mask = read_image(photo), read_image(mask_file, cv2.IMREAD_ANYDEPTH)
         if mask.shape != image.shape[:2]:
             raise InputError(f"{mask_file} and {photo} differ in size")
+        if len(np.unique(mask)) > _MOST_PEOPLE:  # the soft edge of one person
+            mask = (mask > mask.max() / 2).view(np.uint8)
         at_border = np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1], [0]])
         whole = np.setdiff1d(mask, at_border)
         cut_outs = [np.dstack([image, np.uint8(255) * (mask == value)]) for value in whole]
     for figure in (_tight(cut_out) for cut_out in cut_outs if cut_out[..., 3].max() > 127):
         rows, columns = figure.shape[:2]
-        if rows >= _LEAST_ROWS and _ASPECTS[0] <= columns / rows <= _ASPECTS[1]:
+        solid = (figure[..., 3] > 127).mean() >= _LEAST_FILL
+        if solid and rows >= _LEAST_ROWS and _ASPECTS[0] <= columns / rows <= _ASPECTS[1]:
             yield _shrunk(figure, _MOST_ROWS)
 
 

@@ -7,7 +7,7 @@ import torch
 from detectron2.utils.events import get_event_storage
 from torch import Tensor
 
-from .environment import TRIGGER, Environment, match
+from .environment import TRIGGER, Environment
 from .network import Network
 from .states import States
 
@@ -30,6 +30,7 @@ class Explorer:
     boltzmann: bool
     states: States = field(default_factory=States)
     tallies: Tensor = field(default_factory=lambda: torch.empty(0, 2))  # steps and reward so far
+    returns: list[float] = field(default_factory=list)  # the reward of each finished episode
 
     @torch.no_grad()
     def act(
@@ -40,7 +41,7 @@ class Explorer:
         if not (states := self.states + fresh):
             return states, torch.empty(0, dtype=torch.long)
         actions = explore(network.judge(states).values, level, self.boltzmann)
-        matched = match(states)
+        matched = self.environment.match(states)
         rewards = self.environment.rewards(states, matched).gather(1, actions[:, None])
         tallies = torch.cat([self.tallies, torch.zeros(len(fresh), 2)])
         tallies += torch.cat([torch.ones_like(rewards), rewards], dim=1)
@@ -50,5 +51,6 @@ class Explorer:
         ):
             curves = {"steps": steps, "reward": reward, "iou": iou, "triggered": action == TRIGGER}
             get_event_storage().put_scalars(**{f"episode/{k}": float(v) for k, v in curves.items()})
+        self.returns += tallies[over, 1].tolist()
         self.states, self.tallies = self.environment.step(states, actions)[~over], tallies[~over]
         return states, actions

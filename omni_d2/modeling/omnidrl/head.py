@@ -10,8 +10,9 @@ from detectron2.layers import ShapeSpec
 from detectron2.modeling import ROI_HEADS_REGISTRY
 from torch import Tensor, nn
 
-from .environment import ACTIONS
+from .environment import TRIGGER
 
+_ACTIONS = TRIGGER + 1
 _DELTA_SCALE = 0.25
 
 
@@ -72,7 +73,7 @@ class OmniDRLHead(nn.Module):
             for shape in input_shape.values()
         ]
         self.regression = regression
-        self.q_branch = _Branch(shapes, conv_dims, fc_dim, len(ACTIONS) + 4 * regression)
+        self.q_branch = _Branch(shapes, conv_dims, fc_dim, _ACTIONS + 4 * regression)
         self.classifier = _Branch(shapes, conv_dims, fc_dim, 2) if classifier else None
 
     @classmethod
@@ -91,7 +92,7 @@ class OmniDRLHead(nn.Module):
     def forward(self, features: dict[str, Tensor]) -> Judgement:
         maps = [features[name] for name in self.in_features]
         outputs = self.q_branch(maps)
-        values = outputs[:, : len(ACTIONS)]
+        values = outputs[:, :_ACTIONS]
         deltas = (
             _DELTA_SCALE * outputs[:, -4:] if self.regression else values.new_zeros(len(values), 4)
         )

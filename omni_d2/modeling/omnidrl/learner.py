@@ -1,6 +1,7 @@
 """Double DQN with replay, and the classifier that shares its trunk."""
 
 import copy
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,7 +13,7 @@ from torch import Tensor
 
 from ...geometry import Camera
 from ...geometry.ground_boxes import box_deltas, box_frames
-from .environment import TRIGGER, Match, match
+from .environment import TRIGGER, Match
 from .explorer import Explorer
 from .head import Judgement
 from .network import Network
@@ -22,6 +23,8 @@ from .states import Frame, States, choose_people
 
 _NEAR_IOU = 0.15  # below it, a crop does not show enough of its person to say where they are
 _FRESH_FRAMES = 16  # episodes start in the newest, which stay in the replay longest
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -60,8 +63,11 @@ class Learner:
         """Takes in new images, acts once in every episode, and returns the losses of one batch."""
         if self.target is None or self.steps % self.target_period == 0:
             self.target = self._copy_of_network()
+        if self.steps == 0 and (done := get_event_storage().iter):
+            logger.warning("The checkpoint had no `learner`, so the replay memory starts empty.")
+            self.steps = done
         self.replay.add_frames(new)
-        frames = list(self.replay.frames)
+        frames = self.replay.frames
 
         def starts(count: int) -> States:
             return self.seeds.near(
@@ -69,6 +75,7 @@ class Learner:
             )
 
         states, actions = self.explorer.act(self.network, starts, self.level)
+        torch.clear_autocast_cache()  # it now holds casts of the weights that pass no gradient
         self.replay.add(states, actions)
         self.steps, self.transitions = self.steps + 1, self.transitions + len(states)
         counters = {"exploration": self.level, "transitions": self.transitions}
@@ -84,33 +91,50 @@ class Learner:
         return target
 
     def _losses(self, replayed: States, actions: Tensor, others: States) -> dict[str, Tensor]:
-        """With a period K above 1, every Kth step is the classifier's alone, as in the paper."""
+        """With a period K above 1, every Kth step is the classifier's alone, as in the paper.
+
+        Which losses there are depends on the step alone, since all processes must log the same.
+        """
         classify = self.classifier_period > 0 and self.steps % self.classifier_period == 0
         classify_only = classify and self.classifier_period > 1
         if classify_only:
             replayed = _with_negatives(replayed)
         elif classify:
             others += _turned_away(replayed[torch.arange(len(replayed) // 4)])
-        if not (states := replayed + others):
-            return {}
-        judged, matched = self.network.judge(states, self.color_jitter), match(states)
-        losses = {"loss_cls": self._classifier_loss(states, judged, matched)} if classify else {}
-        if classify_only:
-            return losses
-        rewards = self.explorer.environment.rewards(states, matched)
-        if replayed:
-            taken = torch.arange(len(replayed)), actions
-            wanted = self._double_dqn_targets(replayed, actions, rewards[taken])
-            losses["loss_q"] = self.q_weight * F.mse_loss(judged.values[taken], wanted)
-        near = matched.iou > _NEAR_IOU
-        if self.lookahead_weight:
-            losses["loss_lookahead"] = self.lookahead_weight * _lookahead_loss(
-                judged, rewards, near
-            )
+        weights = {"cls": float(classify)}
+        if not classify_only:
+            weights |= {
+                "q": self.q_weight,
+                "lookahead": self.lookahead_weight,
+                "box": self.regression_weight,
+            }
+        losses = {name: torch.zeros(()) for name, weight in weights.items() if weight}
+        if states := replayed + others:
+            judged = self.network.judge(states, self.color_jitter)
+            matched = self.explorer.environment.match(states)
+            if classify:
+                losses["cls"] = self._classifier_loss(states, judged, matched)
+            if not classify_only:
+                found = self._q_branch_losses(states, actions, judged, matched)
+                losses |= {name: found[name] for name in losses.keys() & found.keys()}
+        if not states or self.classifier_period > 1:
+            # DistributedDataParallel needs a gradient for every parameter, also out of its turn.
+            firsts = [p[(0,) * p.dim()] for p in self.network.parameters() if p.requires_grad]
+            losses[min(losses)] = losses[min(losses)] + 0 * torch.stack(firsts).sum().cpu()
+        return {f"loss_{name}": weights[name] * loss for name, loss in losses.items()}
+
+    def _q_branch_losses(
+        self, states: States, actions: Tensor, judged: Judgement, matched: Match
+    ) -> dict[str, Tensor]:
+        """The first states are the replayed ones, in which `actions` were taken."""
+        rewards, near = self.explorer.environment.rewards(states, matched), matched.iou > _NEAR_IOU
+        losses = {"lookahead": _lookahead_loss(judged, rewards, near)}
+        if len(rows := torch.arange(len(actions))):
+            wanted = self._double_dqn_targets(states[rows], actions, rewards[rows, actions])
+            losses["q"] = F.mse_loss(judged.values[rows, actions], wanted)
         if self.regression_weight:
-            wanted = states.map(box_deltas, matched.person)[near]
-            errors = (judged.deltas[near] - wanted).abs().sum(dim=1) * matched.iou[near]
-            losses["loss_box"] = self.regression_weight * _mean(errors)
+            errors = judged.deltas[near] - states.map(box_deltas, matched.person)[near]
+            losses["box"] = _mean(errors.abs().sum(dim=1) * matched.iou[near])
         return losses
 
     @torch.no_grad()
@@ -143,6 +167,7 @@ class Learner:
             "transitions": self.transitions,
             "target": (self.target or self.network).state_dict(),
             "replay": self.replay.state_dict(also=running.frames),
+            "returns": torch.tensor(self.explorer.returns),
             "episodes": torch.cat([running.boxes, self.explorer.tallies], dim=1),
         }
 
@@ -154,6 +179,7 @@ class Learner:
         episodes = state["episodes"][[row for row, frame in enumerate(frames) if frame]]
         self.explorer.states = States([frame for frame in frames if frame], episodes[:, :4])
         self.explorer.tallies = episodes[:, 4:]
+        self.explorer.returns = state["returns"].tolist()
 
 
 def _mean(values: Tensor) -> Tensor:

@@ -22,6 +22,7 @@ from .learner import Learner
 from .network import Network
 from .refinement import Refined, Refiner
 from .replay import Replay
+from .spaces import GroundSpace, build_space
 from .states import Frame, States
 
 
@@ -48,17 +49,14 @@ class OmniDRL(nn.Module):
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
         options, backbone = cfg.MODEL.OMNIDRL, build_backbone(cfg)
+        space = build_space(cfg)
         environment = Environment(
-            tuple(options.STEP_SIZES),
-            options.RELATIVE_STEPS,
-            options.TRIGGER_IOU,
-            options.TRIGGER_REWARD,
-            options.GAIN_REWARD,
+            space, options.TRIGGER_IOU, options.TRIGGER_REWARD, options.GAIN_REWARD
         )
         network = Network(
             backbone,
             build_roi_heads(cfg, backbone.output_shape()),
-            Cropper(tuple(options.CROP_SIZE), tuple(options.CROP_MARGIN), options.UPRIGHT_CROPS),
+            Cropper(space, tuple(options.CROP_SIZE), tuple(options.CROP_MARGIN)),
             cfg.MODEL.PIXEL_MEAN,
             cfg.MODEL.PIXEL_STD,
             rgb=cfg.INPUT.FORMAT == "RGB",
@@ -101,26 +99,28 @@ class OmniDRL(nn.Module):
         if not self.training:
             proposals = (given.get("proposals") for given in batched_inputs)
             return [{"instances": found} for found in map(self._detect, frames, proposals)]
+        for frame in frames:
+            frame.people = self.refiner.environment.space.from_ground(frame.people, frame.camera)
         losses = self.learner.step(frames)
-        if "loss_q" not in losses or "loss_cls" not in losses:
-            # DistributedDataParallel needs a gradient for every parameter, also out of its turn.
-            firsts = [p[(0,) * p.dim()] for p in self.parameters() if p.requires_grad]
-            losses["loss_idle"] = 0 * torch.stack(firsts).sum()
         return {name: loss.to(next(self.parameters()).device) for name, loss in losses.items()}
 
     @torch.no_grad()
     def _detect(self, frame: Frame, proposals: Instances | None) -> Instances:
-        network, camera = self.learner.network, frame.camera
+        network, camera, space = self.learner.network, frame.camera, self.refiner.environment.space
         if proposals is None:
             seeds, priors = self.proposal_generator.propose(network, frame)
         else:
             seeds, priors = _from_proposals(proposals, camera)
+            seeds = space.from_ground(seeds, camera)
         refined = self.refiner(network, States([frame] * len(seeds), seeds))
+        refined = refined._replace(boxes=space.to_ground(refined.boxes, camera))
         if priors is not None:
             refined = refined._replace(scores=(refined.scores * priors).sqrt())
         kept = geometry.ground_nms(refined.boxes, refined.scores, self.nms_iou, camera)
-        kept = kept[refined.scores[kept] > 0][: self.limit]
+        kept = kept[(refined.scores[kept] > 0) & refined.boxes[kept, 0].isfinite()][: self.limit]
         found = _instances(Refined(*(column[kept] for column in refined)), camera)
+        if not isinstance(space, GroundSpace):
+            found.remove("trails")
         return found[found.pred_boxes.nonempty()]
 
 
@@ -142,7 +142,7 @@ def _instances(refined: Refined, camera: Camera) -> Instances:
     pixels, seen = camera.project_level(geometry.ground_outlines(refined.boxes, camera))
     return Instances(
         (camera.height, camera.width),
-        pred_boxes=Boxes(geometry.ground_boxes.enclose_pixels(pixels, seen, camera)),
+        pred_boxes=Boxes(geometry.enclose_ground_boxes(refined.boxes, camera)),
         scores=refined.scores,
         pred_classes=torch.zeros(len(refined.boxes), dtype=torch.long),
         pred_ground_boxes=refined.boxes,

@@ -18,18 +18,27 @@ class Replay:
     """The newest transitions, of the newest images that fit into `megabytes`."""
 
     def __init__(self, transitions: int, megabytes: float) -> None:
-        self.frames: deque[Frame] = deque()
         self.transitions: deque[tuple[Frame, list[float], int]] = deque(maxlen=transitions)
+        self._held: dict[tuple, Frame] = {}
         self._most_bytes = megabytes * 1e6
 
+    @property
+    def frames(self) -> list[Frame]:
+        """The oldest first."""
+        return list(self._held.values())
+
     def add_frames(self, frames: Sequence[Frame]) -> None:
-        self.frames.extend(frames)
-        held = sum(frame.pyramid.most_bytes for frame in self.frames)
-        while held > self._most_bytes and len(self.frames) > len(frames):
-            held -= self.frames.popleft().pyramid.most_bytes
-        kept = set(self.frames)
-        while self.transitions and self.transitions[0][0] not in kept:
-            self.transitions.popleft()
+        """One that is held already only becomes the newest."""
+        for frame in frames:
+            key = frame.source, frame.people.numpy().tobytes()
+            self._held[key] = self._held.pop(key, frame)
+        size, count = sum(each.pyramid.most_bytes for each in self._held.values()), len(self._held)
+        while size > self._most_bytes and len(self._held) > len(frames):
+            size -= self._held.pop(next(iter(self._held))).pyramid.most_bytes
+        if len(self._held) < count:
+            held = set(self._held.values())
+            kept = (each for each in self.transitions if each[0] in held)
+            self.transitions = deque(kept, self.transitions.maxlen)
 
     def add(self, states: States, actions: Tensor) -> None:
         self.transitions.extend(
@@ -59,7 +68,8 @@ class Replay:
     def load_state_dict(self, state: dict[str, Any]) -> list[Frame | None]:
         """Returns the frames that were `also` stored. One whose file has gone is forgotten."""
         frames = [_reread(*stored) for stored in state["frames"]]
-        self.frames = deque(frame for frame in frames[: state["held"]] if frame)
+        self._held.clear()
+        self.add_frames([frame for frame in frames[: state["held"]] if frame])
         rows = zip(*(state[key].tolist() for key in ("images", "boxes", "actions")), strict=True)
         self.transitions.clear()
         self.transitions.extend((frame, *row) for i, *row in rows if (frame := frames[i]))

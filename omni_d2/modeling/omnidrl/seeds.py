@@ -11,6 +11,7 @@ from detectron2.modeling import PROPOSAL_GENERATOR_REGISTRY
 from torch import Tensor, nn
 
 from .network import Network
+from .spaces import RectangleSpace, build_space
 from .states import Frame, States
 
 
@@ -65,6 +66,34 @@ class EvenSeeds(Seeds):
         rho, width, _ = self.box
         reach = min(360 / self.count, math.degrees(math.atan(width / rho / 2)))
         return people.at(self._at(people.boxes[:, 1] + reach * (2 * torch.rand(len(people)) - 1)))
+
+
+@PROPOSAL_GENERATOR_REGISTRY.register()
+class WholeImageSeeds(Seeds):
+    """Caicedo and Lazebnik's: the whole picture, and three quarters of it from each corner."""
+
+    _SHARES = ((0, 0, 1, 1), *((x, y, x + 0.75, y + 0.75) for x in (0, 0.25) for y in (0, 0.25)))
+
+    @configurable
+    def __init__(self, *, space: RectangleSpace) -> None:
+        super().__init__()
+        self.space = space
+
+    @classmethod
+    def from_config(cls, cfg: CfgNode, input_shape: dict[str, ShapeSpec]) -> dict[str, Any]:
+        return {"space": build_space(cfg)}
+
+    def propose(self, network: Network | None, frame: Frame) -> tuple[Tensor, None]:
+        picture = self.space.picture(frame.camera)
+        return torch.tensor(self._SHARES) * torch.tensor([picture.width, picture.height] * 2), None
+
+    def near(self, people: States) -> States:
+        starts = people.boxes.clone()
+        for row, frame in enumerate(people.frames):
+            seeds = self.propose(None, frame)[0]
+            overlapping = self.space.iou(people.boxes[row, None], seeds[None], frame.camera)[0] > 0
+            starts[row] = seeds[overlapping.float().multinomial(1)[0]]
+        return people.at(starts)
 
 
 def middles_of_runs(flags: list[bool]) -> list[int]:

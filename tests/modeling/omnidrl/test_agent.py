@@ -12,16 +12,22 @@ from omni_d2.geometry import Equirectangular, KannalaBrandt, Mount, ground_iou
 from omni_d2.geometry.ground_boxes import box_deltas, box_frames, shift_sights, to_sights
 from omni_d2.modeling import build_model
 from omni_d2.modeling.omnidrl.crops import Cropper
-from omni_d2.modeling.omnidrl.environment import ACTIONS, TRIGGER, Environment, match
+from omni_d2.modeling.omnidrl.environment import TRIGGER, Environment
 from omni_d2.modeling.omnidrl.explorer import explore
 from omni_d2.modeling.omnidrl.head import Judgement
 from omni_d2.modeling.omnidrl.refinement import Refiner
 from omni_d2.modeling.omnidrl.replay import Replay
 from omni_d2.modeling.omnidrl.seeds import middles_of_runs
+from omni_d2.modeling.omnidrl.spaces import GroundSpace, RectangleSpace
 from omni_d2.modeling.omnidrl.states import Frame, States
 
 PEOPLE = torch.tensor([[2.0, 178, 0.6, 1.7], [3.5, 40, 0.5, 1.6]])
-RELATIVE = Environment((0.06, 0.11, 0.15, 0.1), True, trigger_iou=0.8, trigger_reward=3)
+ACTIONS = GroundSpace.moves
+RELATIVE = Environment(
+    GroundSpace((0.06, 0.11, 0.15, 0.1), relative=True, upright=True),
+    trigger_iou=0.8,
+    trigger_reward=3,
+)
 CAMERAS = [
     GENERIC_MIRROR,
     replace(GENERIC_MIRROR, mount=Mount(2.6, -80, 10, 50, mirrored=True)).flipped(),
@@ -46,19 +52,21 @@ def frame():
 
 def test_upright_crops_are_the_same_through_any_camera():
     states = States([frame_of(camera) for camera in CAMERAS], PEOPLE[[0] * 4])
-    crops = Cropper((32, 16), (0, 0), upright=True)(states).float()[:, 1:-1, 1:-1]
+    crops = Cropper(RELATIVE.space, (32, 16), (0, 0))(states).float()[:, 1:-1, 1:-1]
     across, down = ((torch.arange(1, count - 1) + 0.5) / count * 250 for count in (16, 32))
     assert (crops[..., 0] - across).abs().max() < 3
     assert (crops[..., 1] - down[:, None]).abs().max() < 3
 
 
 def test_the_papers_actions_change_one_number_each(frame):
-    environment = Environment((0.1, 5, 0.2, 0.3), False, trigger_iou=0.6, trigger_reward=10)
+    environment = Environment(
+        GroundSpace((0.1, 5, 0.2, 0.3), False, False), trigger_iou=0.6, trigger_reward=10
+    )
     moved = environment.successors(States([frame], PEOPLE[1:]))[0] - PEOPLE[1]
     expected = torch.zeros(9, 4)
     for row, action in enumerate(ACTIONS[:TRIGGER]):
         column = ("rho", "beta", "w", "h").index(action[:-1])
-        expected[row, column] = float(f"{action[-1]}{environment.steps[column]}")
+        expected[row, column] = float(f"{action[-1]}{environment.space.steps[column]}")
     torch.testing.assert_close(moved, expected, atol=1e-4, rtol=0)
 
 
@@ -71,7 +79,7 @@ def test_a_relative_step_in_rho_keeps_the_size_in_the_image(frame):
 def test_rewards_follow_21_and_22_for_the_person_overlapped_most(frame):
     boxes = torch.tensor([[2.0, -176, 0.6, 1.7], [3.5, 40, 0.5, 1.6], [2, -90, 0.6, 1.7]])
     states = States([frame, frame, replace(frame, people=PEOPLE[:0])], boxes)
-    matched = match(states)
+    matched = RELATIVE.match(states)
     assert matched.person[:2].equal(PEOPLE)
     off, on, alone = RELATIVE.rewards(states, matched)
     assert (off[ACTIONS.index("beta-")], off[ACTIONS.index("beta+")], off[TRIGGER]) == (1, -1, -3)
@@ -98,7 +106,7 @@ class Oracle:
     """A network that knows the labels."""
 
     def judge(self, states):
-        matched, environment = match(states), replace(RELATIVE, gain_reward=5)
+        matched, environment = RELATIVE.match(states), replace(RELATIVE, gain_reward=5)
         deltas = states.map(box_deltas, matched.person)
         return Judgement(environment.rewards(states, matched), 99 * (matched.iou - 0.1), deltas)
 
@@ -124,8 +132,10 @@ def test_the_replay_forgets_transitions_with_their_images():
     replay = Replay(transitions=100, megabytes=3.5 * 4 * 100**2 / 1e6)
     for number in range(6):
         image = Frame(Pyramid(np.zeros((100, 100, 3), np.uint8), wraps=False), GENERIC_MIRROR)
+        image.source = (str(number), False)
         replay.add_frames([image])
         replay.add(States([image] * 2, PEOPLE), torch.tensor([number] * 2))
+    replay.add_frames([replace(image)])  # seen again, it takes no more room
     assert len(replay.frames) == 3
     assert replay.sample(200)[1].unique().tolist() == [3, 4, 5]
 
@@ -171,3 +181,42 @@ def test_the_rings_have_a_seed_for_everyone_like_the_labels(near, far, camera, m
                 reached += 1
                 break
     assert reached >= 38
+
+
+def test_the_rivals_actions_are_caicedo_and_lazebniks():
+    moved = RectangleSpace(0.2).moved(torch.tensor([[100.0, 0, 200, 50]]), GENERIC_MIRROR)[0]
+    assert dict(zip(RectangleSpace.moves, moved.tolist(), strict=True)) == {
+        "right": [120, 0, 220, 50],
+        "left": [80, 0, 180, 50],
+        "down": [100, 10, 200, 60],
+        "up": [100, 0, 200, 40],
+        "bigger": [90, 0, 210, 55],
+        "smaller": [110, 5, 190, 45],
+        "fatter": [100, 5, 200, 45],
+        "taller": [110, 0, 190, 50],
+    }
+
+
+@pytest.mark.parametrize("band", [None, (-75, 15)])
+def test_a_rivals_rectangle_shows_its_person_and_returns_to_the_ground(band):
+    camera = replace(GENERIC_MIRROR, mount=Mount(2, -90, yaw=178))
+    space, frame = RectangleSpace(0.2, band), frame_of(camera)
+    rectangles = space.from_ground(PEOPLE, camera)
+    assert ground_iou(space.to_ground(rectangles, camera), PEOPLE, camera)[1, 1] > 0.85
+    crop = Cropper(space, (33, 33), (0, 0))(States([frame], rectangles[:1]))[0].float()
+    assert crop[[0, -1], 16, 1].tolist() == pytest.approx([0, 250], abs=15)
+
+
+def test_every_layer_learns_under_autocast(model, frame):
+    with EventStorage(), torch.autocast("cpu", torch.bfloat16):
+        losses = model.learner.step([frame])
+    sum(losses.values()).backward()
+    assert not [name for name, p in model.named_parameters() if p.requires_grad and p.grad is None]
+
+
+def test_the_names_of_the_losses_do_not_depend_on_the_images(small, frame):
+    cfg = load_config("configs/omnidrl/fast.yaml", small)
+    with EventStorage():
+        images = frame, replace(frame, people=PEOPLE[:0])
+        with_people, empty = (build_model(cfg).learner.step([each]) for each in images)
+    assert list(with_people) == list(empty)
