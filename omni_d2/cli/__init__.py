@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from ..errors import InputError
-from . import benchmark, check, demo, reproject, synth, train
+from . import benchmark, check, demo, reproduce, reproject, synth, train
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -14,7 +14,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         "omni-d2", description="Object detection on panoramas, mirrors and fisheyes."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (demo, train, check, reproject, synth, benchmark):
+    for module in (demo, train, check, reproject, synth, reproduce, benchmark):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)

@@ -6,6 +6,7 @@ from importlib import import_module
 
 _BENCHMARKS = {
     "head": "the spherical head against e3nn",
+    "step": "a G-SCNN training step against Faster R-CNN's, at the paper's size",
     "iou": "spherical IoU against Sph2Pob",
     "ground-iou": "the IoU of ground boxes against masks",
 }

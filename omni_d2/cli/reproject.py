@@ -1,20 +1,40 @@
-"""Carry a data set, a folder of images or one image from one camera to another."""
+"""Carry images and labels from one camera to another, or stitch the images of a rig."""
 
 import argparse
+import re
 from pathlib import Path
+
+from ..errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("input", type=Path, help="a data set, a folder of images without labels, or an image")
     add("output", type=Path, help="a new or empty folder")
-    add("--to", type=Path, required=True, metavar="CAMERA", help="the camera file to render for")
-    source = "the camera that took the images (default: the data set's, or a whole panorama)"
+    target = "the camera file to render for, or WIDTHxHEIGHT for a whole panorama"
+    add("--to", required=True, metavar="CAMERA", help=target)
+    source = "the camera or rig that took the images (default: the data set's, or a panorama)"
     add("--from", type=Path, dest="source", metavar="CAMERA", help=source)
+    radius = "for a rig, the distance at which its images line up (%(default)s)"
+    add("--radius", type=float, default=20.0, metavar="METRES", help=radius)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from ..data.reproject_files import reproject_files
+    from ..data.resampling import LARGEST_IMAGE
+    from ..data.stitch_files import stitch_files
+    from ..geometry import Equirectangular, load_camera, load_rig
 
-    count = reproject_files(arguments.input, arguments.output, arguments.to, arguments.source)
+    size = re.fullmatch(r"([1-9]\d*)[xX]([1-9]\d*)", arguments.to)
+    target = Equirectangular(int(size[1]), int(size[2])) if size else load_camera(arguments.to)
+    if (
+        not 0 < target.width * target.height <= LARGEST_IMAGE
+        or max(target.width, target.height) > 32_000
+    ):
+        raise InputError(f"--to needs a size, of at most {LARGEST_IMAGE // 10**6} megapixels")
+    folders = arguments.input, arguments.output
+    if arguments.source and len(rig := load_rig(arguments.source)) > 1:
+        count = stitch_files(*folders, rig, target, arguments.radius)
+    else:
+        count = reproject_files(*folders, target, arguments.source)
     print(f"Wrote {count} images and their camera file to {arguments.output}")

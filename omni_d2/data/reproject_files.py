@@ -10,7 +10,7 @@ from pathlib import Path
 import yaml
 
 from ..errors import InputError
-from ..geometry import load_camera, save_camera
+from ..geometry import Camera, save_camera
 from ..labels import Dataset, Description, LabelledImage, read_description
 from ..labels.description import FORMAT_VERSION, camera_file_in
 from ..labels.images import IMAGE_SUFFIXES, files_in
@@ -19,13 +19,14 @@ from .catalog import load_and_report
 from .images import read_image, write_image
 from .placing import dataset_camera, usable_labels, with_halves_joined
 from .reprojection import Reprojection, at_height_of
-from .resampling import LARGEST_IMAGE
 from .writing import in_threads, new_folder, write_split
 
 Carry = Callable[[LabelledImage, Path], LabelledImage]
 
 
-def reproject_files(given: Path, output: Path, to: Path, source_file: Path | None = None) -> int:
+def reproject_files(
+    given: Path, output: Path, target: Camera, source_file: Path | None = None
+) -> int:
     """Returns the number of images written."""
     one_image = given.suffix.lower() in IMAGE_SUFFIXES and not given.is_dir()
     description = Description(given.parent) if one_image else read_description(given)
@@ -36,9 +37,7 @@ def reproject_files(given: Path, output: Path, to: Path, source_file: Path | Non
         )
     description = replace(description, camera_file=source_file or description.camera_file)
     source = dataset_camera(description)
-    target = at_height_of(source, load_camera(to))
-    if not 0 < target.width * target.height <= LARGEST_IMAGE:
-        raise InputError(f"{to} needs a `size`, of at most {LARGEST_IMAGE // 10**6} megapixels")
+    target = at_height_of(source, target)
     lock, between = (
         threading.Lock(),
         functools.lru_cache(maxsize=4)(functools.partial(Reprojection, target=target)),

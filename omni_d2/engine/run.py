@@ -27,7 +27,7 @@ from .trainer import Trainer
 from .weights import read_checkpoint
 
 Data = Path | Description
-_PROBE_SECONDS = 6
+_PROBE_SECONDS = 8
 _SHAPE_TRAINING = ("MODEL.", "INPUT.", "SOLVER.")
 _SHAPE_SCORES = ("MODEL.", "INPUT.WIDTH", "INPUT.HEIGHT", "INPUT.LATITUDE")
 
@@ -77,17 +77,17 @@ def train_or_evaluate(
 
 
 def seconds_per_step(cfg: CfgNode, data: Data) -> float:
-    """The mean time of a few training steps from scratch, after two to warm up."""
+    """The mean time of a few training steps from scratch, after one to warm up."""
     cfg = cfg.clone()
     cfg.defrost()
     seed_all_rng(0)
     classes = _fit_to_data(cfg, data, (), eval_only=False)
     trainer, ends = Trainer(cfg, build_model(cfg), classes), [0.0]
     with EventStorage():
-        while len(ends) < 5 or (ends[-1] - ends[2] < _PROBE_SECONDS and len(ends) < 200):
+        while len(ends) < 3 or (ends[-1] - ends[1] < _PROBE_SECONDS and len(ends) < 200):
             trainer.run_step()
             ends.append(time.perf_counter())
-    return (ends[-1] - ends[2]) / (len(ends) - 3)
+    return (ends[-1] - ends[1]) / (len(ends) - 2)
 
 
 def _fit_to_data(

@@ -14,6 +14,7 @@ from .ground_fitting import fit_to_polygons, fit_to_rectangles, fit_to_rotated_b
 from .ground_overlap import ground_area, ground_intersection, ground_iou
 from .lenses import KannalaBrandt, Lens, Scaramuzza, Unified
 from .nms import ground_nms, nms, spherical_nms, wrapped_nms
+from .rig import RigCamera, load_rig
 from .rotations import frames_to_angles, lonlat_to_rays, rays_to_lonlat, rotation_matrix
 from .spherical_boxes import rotate_spherical_boxes, spherical_area, spherical_outlines
 from .spherical_overlap import spherical_intersection, spherical_iou
@@ -25,6 +26,7 @@ __all__ = [
     "KannalaBrandt",
     "Lens",
     "Mount",
+    "RigCamera",
     "Scaramuzza",
     "Unified",
     "cut_at_seam",
@@ -44,6 +46,7 @@ __all__ = [
     "ground_positions",
     "join_at_seam",
     "load_camera",
+    "load_rig",
     "lonlat_to_rays",
     "nms",
     "rays_to_lonlat",

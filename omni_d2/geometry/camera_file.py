@@ -54,9 +54,17 @@ def load_camera(path: Path | str, name: str = "") -> Camera:
         raise InputError(f"There is no camera file at {path}")
     with reading(path):
         document = read_document(path)
-        if document.keys() & {"calibration", "model", "mount"}:
-            return parse_camera(document, path.parent)
-        return read_calibration(document, path.parent, name)
+        if document.keys() & {"cameras", "camchain"}:
+            raise ValueError(
+                "it describes a rig. Stitch its images with `omni-d2 reproject` first."
+            )
+        return read_camera(document, path.parent, name)
+
+
+def read_camera(document: Document, folder: Path, name: str = "") -> Camera:
+    if document.keys() & {"calibration", "model", "mount"}:
+        return parse_camera(document, folder)
+    return read_calibration(document, folder, name)
 
 
 def save_camera(camera: Camera, path: Path | str) -> None:
@@ -97,13 +105,17 @@ def parse_camera(document: Document, folder: Path = Path()) -> Camera:
         camera = _modelled(model, document, size)
     if "view" in document and isinstance(camera, Lens):
         camera = replace(camera, view=numbers(document["view"], 2, "`view`"))
-    return replace(camera, mount=_mount(document.get("mount"), camera))
+    return replace(camera, mount=read_mount(document.get("mount"), needs_pitch=not camera.wraps))
+
+
+def calibration_path(document: Document, key: str, folder: Path) -> Path:
+    if (path := path_in(folder, text(document, key))) is None or not path.is_file():
+        raise ValueError(f"there is no calibration at {path or f'`{key}`'}")
+    return path
 
 
 def _calibrated(document: Document, folder: Path, size: tuple[int, int] | None) -> Lens:
-    path, name = path_in(folder, text(document, "calibration")), text(document, "name")
-    if path is None or not path.is_file():
-        raise ValueError(f"there is no calibration at {path or '`calibration`'}")
+    path, name = calibration_path(document, "calibration", folder), text(document, "name")
     with reading(path):
         calibration = read_document(path)
         if not name and len(names := camera_names(calibration)) > 1:
@@ -154,9 +166,9 @@ def _modelled(model: str, document: Document, size: tuple[int, int] | None) -> C
     return Scaramuzza(**common, polynomial=numbers(terms, len(terms), "`polynomial`"))
 
 
-def _mount(value: Any, camera: Camera) -> Mount:
+def read_mount(value: Any, needs_pitch: bool) -> Mount:
     mount = mapping(value, "`mount`", ("height", "pitch", "roll", "yaw", "mirrored"))
-    if mount and not camera.wraps and "pitch" not in mount:
+    if mount and needs_pitch and "pitch" not in mount:
         raise ValueError("`mount` needs `pitch`: -90 looks down, 0 at the horizon, and 90 up")
     height = number(mount["height"], "`height`, in metres,") if "height" in mount else None
     if height is not None and not 0 < height <= _HIGHEST_MOUNT:

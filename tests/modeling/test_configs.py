@@ -6,15 +6,21 @@ from detectron2.data import DatasetCatalog
 from detectron2.utils.events import EventStorage
 
 from omni_d2 import GroundMapper, PanoramaMapper, register_dataset
+from omni_d2.data.single_objects import register_objects
 from omni_d2.engine import load_config
 from omni_d2.modeling import TimmBackbone, build_model
 
 SHIPPED = sorted((Path(__file__).parents[2] / "configs").glob("*/*.yaml"))
 GROUND_CONFIGS = [config for config in SHIPPED if config.parent.name == "omnidrl"]
-CONFIGS = [config for config in SHIPPED if config not in GROUND_CONFIGS]
+CLASSIFIERS = [config for config in SHIPPED if config.stem.startswith("classifier")]
+CONFIGS = [config for config in SHIPPED if config not in GROUND_CONFIGS + CLASSIFIERS]
 
 
-@pytest.mark.parametrize("config", CONFIGS, ids=lambda path: path.stem)
+def short_name(config):
+    return f"{config.parent.name}/{config.stem}"
+
+
+@pytest.mark.parametrize("config", CONFIGS, ids=short_name)
 def test_every_shipped_config_learns_and_predicts(config, scenes, small):
     cfg = load_config(config, [*small, "MODEL.ROI_HEADS.NUM_CLASSES", "5"])
     register_dataset("scenes", scenes)
@@ -25,14 +31,15 @@ def test_every_shipped_config_learns_and_predicts(config, scenes, small):
         sum(model(batch).values()).backward()
     for name, parameter in model.named_parameters():
         assert not parameter.requires_grad or parameter.grad.isfinite().all(), name
-    with torch.no_grad(), torch.autocast("cpu", torch.bfloat16):
+    laptop_sized = "whu" not in config.stem  # emulated bfloat16 is too slow for the others
+    with torch.no_grad(), torch.autocast("cpu", torch.bfloat16, enabled=laptop_sized):
         found = model.eval()([PanoramaMapper(cfg, is_train=False)(first)])[0]["instances"]
     assert found.image_size == (128, 256)
     assert len(found) > 0
     assert found.scores.dtype == torch.float32
 
 
-@pytest.mark.parametrize("config", GROUND_CONFIGS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("config", GROUND_CONFIGS, ids=short_name)
 def test_every_omnidrl_config_learns_and_predicts(config, mirror_scenes, small):
     """Every parameter has a gradient in every step, as DistributedDataParallel demands."""
     cfg = load_config(config, [*small, "MODEL.OMNIDRL.SEEDS.LEAST_SCORE", "0"])
@@ -50,6 +57,18 @@ def test_every_omnidrl_config_learns_and_predicts(config, mirror_scenes, small):
     assert found.image_size == (192, 192)
     assert found.pred_ground_boxes.shape == (len(found), 4)
     assert found.scores.dtype == found.pred_ground_boxes.dtype == torch.float32
+
+
+@pytest.mark.parametrize("config", CLASSIFIERS, ids=short_name)
+def test_every_classifier_config_learns_and_predicts(config, scenes, small):
+    cfg = load_config(config, [*small, "MODEL.ROI_HEADS.NUM_CLASSES", "5"])
+    register_dataset("scenes", scenes)
+    records = DatasetCatalog.get(register_objects(["scenes_train"], "random")[0])[:2]
+    model, batch = build_model(cfg), list(map(PanoramaMapper(cfg), records))
+    model(batch)["loss_cls"].backward()
+    assert all(parameter.grad.any() for parameter in model.parameters())
+    with torch.no_grad():
+        assert model.eval()(batch)[0]["scores"].sum() == pytest.approx(1)
 
 
 def test_the_papers_config_has_the_papers_sizes():

@@ -1,0 +1,241 @@
+"""Tables 2 to 9 and Figure 6 of the G-SCNN paper."""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from detectron2.data import DatasetCatalog
+
+from ..data import PanoramaMapper, register_dataset
+from ..data.single_objects import register_objects
+from ..engine.checkpoints import load_exactly
+from ..engine.settings import restore_config
+from ..engine.weights import read_checkpoint
+from ..labels import Description, load_dataset
+from ..modeling import ObjectClassifier, build_model
+from ..vis import plots
+from .runs import Outcome, Run, Study, carry_out
+from .tables import Table, scores
+
+TABLES = (2, 3, 4, 5, 6, 7, 8, 9)
+DEFAULT_TABLES = (2, 3, 4, 5, 6, 8)
+_ITERATIONS = 70_000
+
+
+class _Detector(NamedTuple):
+    key: str
+    # The paper's mAP50 and mAP75: plain, trained with rotations, and also tested with them.
+    plain: tuple[float, float]
+    augmented: tuple[float, float]
+    rotated: tuple[float, float]
+    signs: tuple[float, float]  # AP50, without and with rotations
+    hours: float
+
+
+_DETECTORS = {
+    "Faster R-CNN": _Detector(
+        "faster_rcnn", (57.9, 31.1), (63.6, 36.1), (59.7, 34.4), (19.9, 25.3), 2.9
+    ),
+    "FPN": _Detector("fpn", (59.4, 25.1), (63.6, 27.9), (60.6, 26.6), (23.2, 32.2), 6.5),
+    "Faster R-CNN+": _Detector(
+        "faster_rcnn_plus", (57.5, 30.6), (61.1, 32.8), (59.2, 31.6), (17.5, 20.7), 4.3
+    ),
+    "SCNN": _Detector("scnn", (33.9, 19.2), (34.0, 19.3), (33.0, 18.2), (9.9, 8.3), 14.9),
+    "SSD": _Detector("ssd512", (56.7, 24.5), (57.9, 24.7), (57.0, 24.4), (17.2, 17.6), 2.5),
+    "G-SCNN": _Detector("gscnn", (60.0, 33.9), (64.1, 39.2), (62.0, 36.9), (17.6, 24.2), 32.6),
+}
+# The paper's mAP50, mAP75 and seconds a step.
+_ENCODERS = {
+    "vgg16": (60.0, 33.8, 1.67),
+    "vgg19": (55.1, 28.2, 1.69),
+    "resnet50": (57.4, 29.6, 3.42),
+    "resnet101": (57.8, 30.1, 3.47),
+    "resnet152": (60.2, 32.5, 3.50),
+}
+_ACCURACIES = {
+    ("spherical", "random"): 93.2,
+    ("spherical", "left_right"): 86.7,
+    ("planar", "random"): 88.4,
+    ("planar", "left_right"): 18.5,
+}
+
+
+def _detector(study: Study, key: str, augmented: bool) -> Run:
+    config = f"laptop/{key}.yaml"
+    if study.paper_size:
+        config = "gscnn/vgg16_whu.yaml" if key == "gscnn" else f"baselines/{key}_whu.yaml"
+    options = (
+        ["INPUT.ROTATION", "eight", "TEST.ROTATIONS", "8"]
+        if augmented
+        else ["INPUT.ROTATION", "none"]
+    )
+    return Run(f"{key}_rotations" if augmented else key, config, options, share=0.5, timed_as=key)
+
+
+def _encoder(study: Study, name: str) -> Run:
+    if not study.paper_size:
+        options = ["INPUT.ROTATION", "none", "MODEL.TIMM.NAME", f"{name}.tv_in1k"]
+        return Run(f"gscnn_{name}", "laptop/gscnn.yaml", options)
+    if name == "vgg16" and not study.minutes:
+        return _detector(study, "gscnn", augmented=False)
+    return Run(f"gscnn_{name}", f"gscnn/{name}_whu.yaml", ["INPUT.ROTATION", "none"])
+
+
+def _classifier(study: Study, network: str, split: str) -> Run:
+    config = f"{'baselines' if study.paper_size else 'laptop'}/classifier_{network}.yaml"
+    name = f"classifier_{network}"
+    return Run(
+        f"{name}_{split}", config, ["MODEL.CLASSIFIER.SPLIT", split], share=0.25, timed_as=name
+    )
+
+
+def _with_smallest_class(data: Description) -> tuple[Description, str]:
+    """The class of the least median area, ignored or not, among those that are not stray."""
+    dataset, areas = load_dataset(data), defaultdict(list)
+    for label in (label for image in dataset.images for label in image.labels):
+        x1, y1, x2, y2 = label.box or (0, 0, *(label.spherical_box or (0,) * 4)[2:4])
+        areas[label.name].append((x2 - x1) * (y2 - y1))
+    common = [name for name in areas if len(areas[name]) >= dataset.object_counts.total() / 50]
+    small = min(common or areas, key=lambda name: statistics.median(areas[name]), default="")
+    if small in dataset.classes:
+        return data, small
+    ignore = tuple(name for name in data.ignore if name != small)
+    return replace(data, classes=(*dataset.classes, small), ignore=ignore), small
+
+
+def reproduce(study: Study, wanted: Sequence[int]) -> list[Table]:
+    def detectors(augmented: bool, data: Description = study.data) -> dict[str, Run]:
+        runs = {name: _detector(study, each.key, augmented) for name, each in _DETECTORS.items()}
+        if data == study.data:
+            return runs
+        return {key: replace(run, name=f"{run.name}_small", data=data) for key, run in runs.items()}
+
+    small_data, small = _with_smallest_class(study.data) if 7 in wanted else (study.data, "")
+    plain, augmented = detectors(False), detectors(True)
+    signs = [detectors(rotations, small_data) for rotations in (False, True)]
+    classifiers = {pair: _classifier(study, *pair) for pair in _ACCURACIES}
+    encoders = {name: _encoder(study, name) for name in _ENCODERS}
+    needs: dict[int, list[Run]] = {
+        2: [*classifiers.values()],
+        **{number: [*plain.values()] for number in (3, 4, 8)},
+        **{number: [*augmented.values()] for number in (5, 6)},
+        7: [*signs[0].values(), *signs[1].values()],
+        9: [*encoders.values()],
+    }
+    done = carry_out(study, [run for number in wanted for run in needs[number]])
+
+    def by_method(runs: dict) -> dict:
+        return {name: done[run.name] for name, run in runs.items()}
+
+    builders = {
+        2: lambda: _classification(by_method(classifiers)),
+        3: lambda: _detection("3: AP50", by_method(plain), "plain", ["AP50"]),
+        4: lambda: _detection("4: AP75", by_method(plain), "plain", ["AP75"]),
+        5: lambda: _detection("5: trained with rotations", by_method(augmented), "augmented"),
+        6: lambda: _detection("6: also tested with rotations", by_method(augmented), "rotated"),
+        7: lambda: _small_objects(small, *map(by_method, signs)),
+        8: lambda: _times(by_method(plain)),
+        9: lambda: _encoders(by_method(encoders)),
+    }
+    if study.minutes != 0:
+        for name, runs, numbers in (("plain", plain, {3, 4}), ("rotations", augmented, {5, 6})):
+            if numbers & set(wanted):
+                curves = {
+                    k: each.load("precision_recall.json")[0]["bbox"]
+                    for k, each in by_method(runs).items()
+                }
+                plots.precision_recall(curves, study.output / f"precision_recall_{name}.png")
+        if 2 in wanted:
+            _figure_6(study, by_method(classifiers))
+    return [builders[number]() for number in wanted]
+
+
+def _classification(outcomes: dict[tuple[str, str], Outcome]) -> Table:
+    table = Table("Table 2: classification accuracy")
+    for (network, split), outcome in outcomes.items():
+        metrics = {
+            "accuracy": "accuracy",
+            "mean over classes": "class_mean",
+            "commonest class": "commonest_class",
+        }
+        row = {title: scores(outcome, "classification", key) for title, key in metrics.items()}
+        table.rows[f"{network}, {split.replace('_', ' to ')}"] = row | {
+            "paper": [_ACCURACIES[network, split]]
+        }
+    return table
+
+
+def _detection(
+    title: str, outcomes: dict[str, Outcome], test: str, metrics: Sequence[str] = ("AP50", "AP75")
+) -> Table:
+    """The classes' scores are by the first metric."""
+    table, task = Table(f"Table {title}"), "rotated_bbox" if test == "rotated" else "bbox"
+    for name, outcome in outcomes.items():
+        known = {key: None for results in outcome.load() for key in results.get(task, {})}
+        prefix = f"{metrics[0]}-"
+        row = {key: scores(outcome, task, key) for key in known if key.startswith(prefix)}
+        row |= {f"m{metric}": scores(outcome, task, metric) for metric in metrics}
+        published = dict(zip(("AP50", "AP75"), getattr(_DETECTORS[name], test), strict=True))
+        table.rows[name] = row | {f"paper's m{metric}": [published[metric]] for metric in metrics}
+    return table
+
+
+def _small_objects(small: str, plain: dict[str, Outcome], augmented: dict[str, Outcome]) -> Table:
+    table = Table(f"Table 7: AP50 of the smallest class, {small}")
+    for name, detector in _DETECTORS.items():
+        table.rows[name] = {
+            "plain": scores(plain[name], "bbox", f"AP50-{small}"),
+            "with rotations": scores(augmented[name], "bbox", f"AP50-{small}"),
+            "seconds a step": [plain[name].seconds_per_step],
+            "paper's, plain": [detector.signs[0]],
+            "paper's, with rotations": [detector.signs[1]],
+        }
+    return table
+
+
+def _times(outcomes: dict[str, Outcome]) -> Table:
+    table = Table("Table 8: training time")
+    for name, outcome in outcomes.items():
+        table.rows[name] = {
+            "steps trained": [outcome.steps],
+            "seconds a step": [outcome.seconds_per_step],
+            f"hours for {_ITERATIONS:,} steps": [outcome.seconds_per_step * _ITERATIONS / 3600],
+            "paper's hours": [_DETECTORS[name].hours],
+        }
+    return table
+
+
+def _encoders(outcomes: dict[str, Outcome]) -> Table:
+    table = Table("Table 9: G-SCNN's encoders")
+    for name, outcome in outcomes.items():
+        row = {f"m{metric}": scores(outcome, "bbox", metric) for metric in ("AP50", "AP75")}
+        row["seconds a step"] = [outcome.seconds_per_step]
+        published = zip(list(row), _ENCODERS[name], strict=True)
+        table.rows[name] = row | {f"paper's {key}": [value] for key, value in published}
+    return table
+
+
+def _figure_6(study: Study, outcomes: dict[tuple[str, str], Outcome]) -> None:
+    """What the two trained classifiers make of the largest test object."""
+    dataset = register_dataset("figure", study.data)
+    _, test = register_objects([f"figure_{split}" for split in dataset.splits], "random")
+    record = max(DatasetCatalog.get(test), key=lambda r: r["object_box"][3] - r["object_box"][1])
+    maps = {}
+    for network in ("planar", "spherical"):
+        stored = read_checkpoint(path := outcomes[network, "random"].folders[0] / "model_final.pth")
+        cfg = restore_config(stored["config"], ["MODEL.WEIGHTS", str(path)])
+        load_exactly(model := build_model(cfg).eval(), stored, path)
+        assert isinstance(model, ObjectClassifier)
+        maps[network] = model.feature_maps(
+            given := PanoramaMapper(cfg, is_train=False)(record)
+        ).cpu()
+    image = given["image"].permute(1, 2, 0).numpy()
+    plots.feature_maps(
+        image,
+        record["object_box"],
+        maps["planar"],
+        maps["spherical"],
+        study.output / "feature_maps.png",
+    )

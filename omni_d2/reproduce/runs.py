@@ -1,0 +1,148 @@
+"""Carries out training runs within a budget, each in a process of its own, and only once."""
+
+import json
+import multiprocessing
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import cv2
+import torch
+
+from ..engine import load_config, train_or_evaluate
+from ..engine.run import seconds_per_step
+from ..engine.scoring import write_json
+from ..errors import InputError
+from ..labels import Description
+
+
+@dataclass(frozen=True)
+class Study:
+    """What all runs of one reproduction share."""
+
+    data: Description
+    output: Path
+    minutes: float | None  # for each method; None for the paper's schedules, and 0 to time only
+    paper_size: bool
+    seeds: int = 1
+    jobs: int = 1
+    options: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    config: str
+    options: Sequence[str] = ()
+    share: float = 1.0  # of its method's minutes
+    data: Description | None = None  # in place of the study's
+    timed_as: str = ""  # a name shared by runs whose steps cost the same, which get as many
+
+
+@dataclass(frozen=True)
+class Outcome:
+    steps: int
+    seconds_per_step: float
+    folders: list[Path]  # one for each seed that was trained
+
+    def load(self, file: str = "results.json") -> list[Any]:
+        return [json.loads((folder / file).read_text()) for folder in self.folders]
+
+
+def carry_out(study: Study, runs: Sequence[Run]) -> dict[str, Outcome]:
+    runs = list({run.name: run for run in runs}.values())
+    for run in runs:
+        load_config(run.config, [*run.options, *study.options])  # fails before any work is done
+    _claim_folder(study)
+    timed = {run.timed_as or run.name: run for run in reversed(runs)}
+    _each(study, _time, [run for run in timed.values() if not _timing_file(study, run).exists()])
+    outcomes, jobs = {}, []
+    for run in runs:
+        step = json.loads(_timing_file(study, run).read_text())
+        steps = load_config(run.config, [*run.options, *study.options]).SOLVER.MAX_ITER
+        if study.minutes is not None:
+            steps = max(1, round(60 * study.minutes * run.share / step)) if study.minutes else 0
+        folders = [
+            study.output / run.name / f"seed{seed}" for seed in range(study.seeds if steps else 0)
+        ]
+        outcomes[run.name] = Outcome(steps, step, folders)
+        for seed, folder in enumerate(folders):
+            schedule = {"SEED": seed, "OUTPUT_DIR": folder, "SOLVER.MAX_ITER": steps}
+            if study.minutes:
+                schedule |= _shortened(run, steps)
+            if not (folder / "results.json").exists():
+                extra = [str(part) for pair in schedule.items() for part in pair]
+                jobs.append((seed, replace(run, options=[*run.options, *study.options, *extra])))
+    _each(study, _train, [run for _, run in sorted(jobs, key=lambda job: job[0])])
+    return outcomes
+
+
+def _shortened(run: Run, steps: int) -> dict[str, Any]:
+    solver = load_config(run.config, run.options).SOLVER
+    drops = [
+        round(steps * drop / solver.MAX_ITER) for drop in solver.STEPS if drop < solver.MAX_ITER
+    ]
+    return {
+        "SOLVER.STEPS": [drop for drop in drops if drop],
+        "SOLVER.CHECKPOINT_PERIOD": steps // 3 + 1,
+    }
+
+
+def _claim_folder(study: Study) -> None:
+    """So that a rerun goes on with the same experiment, and mixes no other into it."""
+    settings = {
+        "data": [str(study.data.root.resolve()), *study.data.classes, *study.data.splits],
+        "minutes": study.minutes,
+        "paper_size": study.paper_size,
+        "options": list(study.options),
+    }
+    (study.output / "seconds_per_step").mkdir(parents=True, exist_ok=True)
+    if not (file := study.output / "study.json").exists():
+        write_json(settings, file)
+    stored = json.loads(file.read_text())
+    if changed := [key for key in settings if stored.get(key) != settings[key]]:
+        raise InputError(f"{study.output} holds runs with other {changed[0]}. Give a new --output.")
+
+
+def _each(study: Study, work: Callable[[Study, Run], None], runs: Sequence[Run]) -> None:
+    threads = max(1, torch.get_num_threads() // study.jobs)
+    context = multiprocessing.get_context("spawn")
+    failed = threading.Event()
+
+    def in_process(run: Run) -> None:
+        if failed.is_set():
+            return
+        with ProcessPoolExecutor(1, context, _use_threads, (threads,)) as process:
+            if error := process.submit(work, study, run).exception():
+                failed.set()
+                if isinstance(error, BrokenProcessPool):
+                    raise MemoryError(f"The run {run.name} was killed, perhaps for lack of memory")
+                raise error
+
+    with ThreadPoolExecutor(study.jobs) as slots:
+        try:
+            list(slots.map(in_process, runs))
+        finally:
+            failed.set()
+
+
+def _use_threads(count: int) -> None:
+    torch.set_num_threads(count)
+    cv2.setNumThreads(count)
+
+
+def _time(study: Study, run: Run) -> None:
+    cfg = load_config(run.config, [*run.options, *study.options, "OUTPUT_DIR", str(study.output)])
+    write_json(seconds_per_step(cfg, run.data or study.data), _timing_file(study, run))
+
+
+def _timing_file(study: Study, run: Run) -> Path:
+    return study.output / "seconds_per_step" / f"{run.timed_as or run.name}.json"
+
+
+def _train(study: Study, run: Run) -> None:
+    train_or_evaluate(load_config(run.config, run.options), run.data or study.data, resume=True)

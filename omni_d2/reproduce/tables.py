@@ -1,0 +1,64 @@
+"""Tables of measured and published figures, as Markdown and JSON."""
+
+import re
+import statistics
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from tabulate import tabulate
+
+from ..engine.scoring import write_json
+from .runs import Outcome, Study
+
+Cell = list[float | None]  # one value for each seed
+
+
+@dataclass
+class Table:
+    title: str
+    rows: dict[str, dict[str, Cell]] = field(default_factory=dict)
+
+    def markdown(self) -> str:
+        columns = list(dict.fromkeys(column for row in self.rows.values() for column in row))
+        body = [
+            [name, *(_text(row.get(c, [])) for c in columns)] for name, row in self.rows.items()
+        ]
+        table = tabulate(body, ["", *map(_escaped, columns)], "github", disable_numparse=True)
+        return f"## {_escaped(self.title)}\n\n{table}\n"
+
+
+def scores(outcome: Outcome, task: str, metric: str) -> Cell:
+    return [results.get(task, {}).get(metric) for results in outcome.load()]
+
+
+def _text(cell: Cell) -> str:
+    if not (known := [value for value in cell if value is not None]):
+        return "-"
+    mean = statistics.mean(known)
+    digits = (
+        0 if isinstance(known[0], int) else 1 if abs(mean) >= 10 else 2 if abs(mean) >= 1 else 3
+    )
+    spread = f" ± {statistics.stdev(known):.{digits}f}" if len(known) > 1 else ""
+    return f"{mean:,.{digits}f}{spread}"
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&])", r"\\\1", " ".join(text.split()))
+
+
+def write_tables(study: Study, tables: Sequence[Table]) -> Path:
+    """Returns the Markdown file."""
+    budget = (
+        "the paper's schedules" if study.minutes is None else f"{study.minutes:g} minutes a method"
+    )
+    seeds = f"the mean and deviation of {study.seeds} seeds" if study.seeds > 1 else "from one seed"
+    size = "the paper's" if study.paper_size else "a laptop's"
+    heading = (
+        f"# {_escaped(study.data.root.resolve().name)}\n\nModels of {size} size, with {budget}. "
+        f"Figures are {seeds}. The paper's figures are from its own data.\n"
+    )
+    page = study.output / "tables.md"
+    page.write_text("\n".join([heading, *(table.markdown() for table in tables)]), encoding="utf-8")
+    write_json([asdict(table) for table in tables], study.output / "tables.json")
+    return page
