@@ -130,6 +130,9 @@ def _add_omnidrl_config(cfg: CfgNode) -> None:
     drl.MAX_STEPS_TEST = 80
     # In testing, a move may take back the one before.
     drl.UNDO = True
+    # In testing, how far the trigger's value must lead the best move's, step by step. The last
+    # holds from there on. Falling margins make the agent exacting at first, and then content.
+    drl.TRIGGER_MARGINS = [0.0]
 
     # Each step acts once in this many episodes, and learns from a batch of replayed transitions.
     drl.EPISODES = 8

@@ -2,11 +2,13 @@
 _BASE_: faster_rcnn_r18.yaml
 MODEL:
   ANCHOR_GENERATOR:
-    SIZES: [[24, 36, 52], [76, 110, 160]]
+    SIZES: [[20, 30, 42], [60, 88, 128]]
     ASPECT_RATIOS: [[0.5, 1.0, 2.0]]
+  RPN:
+    IOU_THRESHOLDS: [0.3, 0.5]
 INPUT:
-  WIDTH: 640
-  HEIGHT: 480
+  WIDTH: 512
+  HEIGHT: 384
   ROTATION: none
   RANDOM_FLIP: both
   BAND_SHARE: 0.0

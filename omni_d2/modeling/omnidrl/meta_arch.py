@@ -86,6 +86,7 @@ class OmniDRL(nn.Module):
             options.REGRESSION_STEPS,
             cfg.MODEL.ROI_HEADS.SCORE_THRESH_TEST,
             options.UNDO,
+            tuple(options.TRIGGER_MARGINS) or (0.0,),
         )
         return {
             "learner": learner,

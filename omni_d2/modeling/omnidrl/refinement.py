@@ -28,6 +28,7 @@ class Refiner:
     regression_steps: int
     least_score: float  # an episode whose score falls below it is given up
     undo: bool  # whether a move may take back the one before
+    trigger_margins: tuple[float, ...] = (0.0,)  # by step; the last holds from there on
 
     def __call__(self, network: Network, seeds: States) -> Refined:
         count, boxes = len(seeds), seeds.boxes.clone()
@@ -45,6 +46,7 @@ class Refiner:
                 break
             if step and not self.undo:  # opposite moves differ in their last bit
                 values = values.scatter(1, taken[running, step - 1, None] ^ 1, -torch.inf)
+            values[:, TRIGGER] -= self.trigger_margins[min(step, len(self.trigger_margins) - 1)]
             taken[running, step] = actions = values.argmax(dim=1)
             boxes[running] = self.environment.step(states, actions).boxes
             running = running[(actions != TRIGGER) & (scores[running] >= self.least_score)]
