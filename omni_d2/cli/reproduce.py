@@ -36,6 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     if min(arguments.seeds, arguments.jobs) < 1:
         raise InputError("--seeds and --jobs should be 1 or more")
+    if arguments.size == "laptop" and arguments.budget is None:
+        raise InputError("The papers' schedules are for the papers' size. Give --budget a time.")
     data = read_description(arguments.data)
 
     from ..reproduce.runs import Study

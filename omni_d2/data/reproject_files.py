@@ -12,7 +12,7 @@ import yaml
 from ..errors import InputError
 from ..geometry import Camera, save_camera
 from ..labels import Dataset, Description, LabelledImage, read_description
-from ..labels.description import FORMAT_VERSION, camera_file_in
+from ..labels.description import CAMERA_FILE_NAMES, FILE_NAMES, FORMAT_VERSION
 from ..labels.images import IMAGE_SUFFIXES, files_in
 from ..labels.sources import has_labels
 from .catalog import load_and_report
@@ -31,10 +31,13 @@ def reproject_files(
     one_image = given.suffix.lower() in IMAGE_SUFFIXES and not given.is_dir()
     description = Description(given.parent) if one_image else read_description(given)
     labelled = not one_image and bool(description.splits or has_labels(description.root))
-    if not (source_file or labelled):  # the images may lie in a data set's folder for a split
-        source_file = camera_file_in(description.root) or camera_file_in(
-            description.root.resolve().parent
-        )
+    if not (
+        labelled or source_file
+    ):  # the images may lie in a data set's folder, or in one of its subfolders
+        homes = description.root, description.root.resolve().parent
+        names = (*FILE_NAMES, *CAMERA_FILE_NAMES)
+        if home := next((h for h in homes if any((h / name).exists() for name in names)), None):
+            description = replace(read_description(home), root=description.root)
     description = replace(description, camera_file=source_file or description.camera_file)
     source = dataset_camera(description)
     target = at_height_of(source, target)

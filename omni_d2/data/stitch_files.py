@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from ..errors import InputError
 from ..geometry import Camera, save_camera
@@ -20,7 +21,7 @@ def stitch_files(
     given: Path, output: Path, rig: Sequence[RigCamera], target: Camera, radius: float
 ) -> int:
     """Returns the number of images written."""
-    shots, target = _shots(given, [each.name for each in rig]), at_height_of(rig[0].camera, target)
+    shots, target = _shots(given, rig), at_height_of(rig[0].camera, target)
     sizes = [(image.shape[1], len(image)) for image in _read(shots[0])]
     fitted = [
         replace(each, camera=each.camera.for_image(*size, str(file)))
@@ -46,9 +47,18 @@ def _read(files: list[Path]) -> list[np.ndarray]:
     return [images[file] for file in files]
 
 
-def _shots(given: Path, names: list[str]) -> list[list[Path]]:
+def _share_an_image(rig: Sequence[RigCamera]) -> bool:
+    """Whether their pictures lie side by side in it."""
+    seen = [each.camera.resized(64, 64).pixel_rays()[1] for each in rig if each.camera.width]
+    return len(seen) == len(rig) and bool((torch.stack(seen).sum(dim=0) > 1).float().mean() < 0.2)
+
+
+def _shots(given: Path, rig: Sequence[RigCamera]) -> list[list[Path]]:
     """For each moment, each camera's file: from its own subfolder, or one file for all lenses."""
+    names = [each.name for each in rig]
     if not any((given / name).is_dir() for name in names):
+        if not _share_an_image(rig):
+            raise InputError(f"{given} needs a subfolder for each camera: {', '.join(names)}")
         if not (files := [given] if given.is_file() else files_in(given, IMAGE_SUFFIXES)):
             raise InputError(f"{given} has no images, and no subfolders {', '.join(names)}")
         return [[file] * len(names) for file in files]

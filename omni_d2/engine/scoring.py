@@ -77,7 +77,7 @@ def _evaluate_on(cfg: CfgNode, model: nn.Module, name: str) -> tuple[Results, Re
 
 def _tables(results: Results) -> str:
     tables = [_ap_table(results)] if "bbox" in results else []
-    for task in (task for task in results if "bbox" not in task):
+    for task in (task for task in results if task in ("positions", "classification")):
         known = [row for row in results[task].items() if not math.isnan(row[1])]
         tables.append(tabulate(known, [task, ""], floatfmt=".4g"))
     return "\n\n".join(tables)

@@ -76,7 +76,10 @@ class PanoramaEvaluator(DatasetEvaluator):
 
 
 class GroundEvaluator(PanoramaEvaluator):
-    """The same AP for ground boxes, and OmniDRL's Tables II and III as the result "positions"."""
+    """The same AP for ground boxes, and OmniDRL's Tables II and III.
+
+    The result "positions" is of the confident detections, and "episodes" is of all.
+    """
 
     def __init__(
         self, dataset_name: str, overlaps: Sequence[str] = ("ground",), max_detections: int = 100
@@ -85,17 +88,21 @@ class GroundEvaluator(PanoramaEvaluator):
 
     def reset(self) -> None:
         super().reset()
-        self._placements: list[Tensor] = []
+        self._placements: list[tuple[Tensor, Tensor]] = []
 
     def _compare(self, record: dict, roll: int, found: Instances) -> tuple[People, People]:
         labels = People.from_record(record, record["camera"])
-        self._placements.append(placements(labels, found))
+        self._placements.append(
+            (placements(labels, found), placements(labels, found, confident=False))
+        )
         return labels, People.from_detections(found, labels.camera)
 
     def evaluate(self) -> OrderedDict[str, dict[str, float]]:
         results = super().evaluate()
         if images := [image for part in comm.gather(self._placements) for image in part]:
-            results["positions"] = position_scores(images)
+            results["positions"], results["episodes"] = map(
+                position_scores, zip(*images, strict=True)
+            )
         return results
 
 

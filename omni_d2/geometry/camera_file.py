@@ -55,9 +55,7 @@ def load_camera(path: Path | str, name: str = "") -> Camera:
     with reading(path):
         document = read_document(path)
         if document.keys() & {"cameras", "camchain"}:
-            raise ValueError(
-                "it describes a rig. Stitch its images with `omni-d2 reproject` first."
-            )
+            raise ValueError("it describes a rig. Stitch its images by `omni-d2 reproject --from`.")
         return read_camera(document, path.parent, name)
 
 

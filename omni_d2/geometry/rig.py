@@ -88,6 +88,7 @@ def _chained(document: Document, folder: Path, first: Mount) -> list[RigCamera]:
 
 def _rigid(rows: list, name: str) -> Tensor:
     what = f"T_cn_cnm1 of {name}"
+    rows = rows if isinstance(rows, list) else [rows]
     matrix = torch.tensor(
         [numbers(row, 4, f"each row of {what}") for row in rows[:5]], dtype=torch.float64
     )

@@ -36,15 +36,15 @@ class _Detector(NamedTuple):
 
 _DETECTORS = {
     "Faster R-CNN": _Detector(
-        "faster_rcnn", (57.9, 31.1), (63.6, 36.1), (59.7, 34.4), (19.9, 25.3), 2.9
+        "faster_rcnn", (57.9, 31.1), (63.6, 36.1), (59.7, 34.4), (19.88, 25.31), 2.9
     ),
     "FPN": _Detector("fpn", (59.4, 25.1), (63.6, 27.9), (60.6, 26.6), (23.2, 32.2), 6.5),
     "Faster R-CNN+": _Detector(
-        "faster_rcnn_plus", (57.5, 30.6), (61.1, 32.8), (59.2, 31.6), (17.5, 20.7), 4.3
+        "faster_rcnn_plus", (57.5, 30.6), (61.1, 32.8), (59.2, 31.6), (17.49, 20.72), 4.3
     ),
-    "SCNN": _Detector("scnn", (33.9, 19.2), (34.0, 19.3), (33.0, 18.2), (9.9, 8.3), 14.9),
-    "SSD": _Detector("ssd512", (56.7, 24.5), (57.9, 24.7), (57.0, 24.4), (17.2, 17.6), 2.5),
-    "G-SCNN": _Detector("gscnn", (60.0, 33.9), (64.1, 39.2), (62.0, 36.9), (17.6, 24.2), 32.6),
+    "SCNN": _Detector("scnn", (33.9, 19.2), (34.0, 19.3), (33.0, 18.2), (9.91, 8.25), 14.9),
+    "SSD": _Detector("ssd512", (56.7, 24.5), (57.9, 24.7), (57.0, 24.4), (17.17, 17.61), 2.5),
+    "G-SCNN": _Detector("gscnn", (60.0, 33.9), (64.1, 39.2), (62.0, 36.9), (17.62, 24.21), 32.6),
 }
 # The paper's mAP50, mAP75 and seconds a step.
 _ENCODERS = {
@@ -145,15 +145,16 @@ def reproduce(study: Study, wanted: Sequence[int]) -> list[Table]:
                 curves = {
                     k: each.load("precision_recall.json")[0]["bbox"]
                     for k, each in by_method(runs).items()
+                    if each.folders
                 }
                 plots.precision_recall(curves, study.output / f"precision_recall_{name}.png")
-        if 2 in wanted:
+        if 2 in wanted and all(each.folders for each in by_method(classifiers).values()):
             _figure_6(study, by_method(classifiers))
     return [builders[number]() for number in wanted]
 
 
 def _classification(outcomes: dict[tuple[str, str], Outcome]) -> Table:
-    table = Table("Table 2: classification accuracy")
+    table = Table(2, "Table 2: classification accuracy")
     for (network, split), outcome in outcomes.items():
         metrics = {
             "accuracy": "accuracy",
@@ -162,7 +163,7 @@ def _classification(outcomes: dict[tuple[str, str], Outcome]) -> Table:
         }
         row = {title: scores(outcome, "classification", key) for title, key in metrics.items()}
         table.rows[f"{network}, {split.replace('_', ' to ')}"] = row | {
-            "paper": [_ACCURACIES[network, split]]
+            "paper": str(_ACCURACIES[network, split])
         }
     return table
 
@@ -171,56 +172,64 @@ def _detection(
     title: str, outcomes: dict[str, Outcome], test: str, metrics: Sequence[str] = ("AP50", "AP75")
 ) -> Table:
     """The classes' scores are by the first metric."""
-    table, task = Table(f"Table {title}"), "rotated_bbox" if test == "rotated" else "bbox"
+    table, task = (
+        Table(int(title[0]), f"Table {title}"),
+        "rotated_bbox" if test == "rotated" else "bbox",
+    )
     for name, outcome in outcomes.items():
         known = {key: None for results in outcome.load() for key in results.get(task, {})}
         prefix = f"{metrics[0]}-"
         row = {key: scores(outcome, task, key) for key in known if key.startswith(prefix)}
         row |= {f"m{metric}": scores(outcome, task, metric) for metric in metrics}
         published = dict(zip(("AP50", "AP75"), getattr(_DETECTORS[name], test), strict=True))
-        table.rows[name] = row | {f"paper's m{metric}": [published[metric]] for metric in metrics}
+        table.rows[name] = row | {
+            f"paper's m{metric}": str(published[metric]) for metric in metrics
+        }
     return table
 
 
 def _small_objects(small: str, plain: dict[str, Outcome], augmented: dict[str, Outcome]) -> Table:
-    table = Table(f"Table 7: AP50 of the smallest class, {small}")
+    table = Table(7, f"Table 7: AP50 of the smallest class, {small}")
     for name, detector in _DETECTORS.items():
         table.rows[name] = {
             "plain": scores(plain[name], "bbox", f"AP50-{small}"),
             "with rotations": scores(augmented[name], "bbox", f"AP50-{small}"),
             "seconds a step": [plain[name].seconds_per_step],
-            "paper's, plain": [detector.signs[0]],
-            "paper's, with rotations": [detector.signs[1]],
+            "paper's, plain": str(detector.signs[0]),
+            "paper's, with rotations": str(detector.signs[1]),
         }
     return table
 
 
 def _times(outcomes: dict[str, Outcome]) -> Table:
-    table = Table("Table 8: training time")
+    table = Table(8, "Table 8: training time")
     for name, outcome in outcomes.items():
         table.rows[name] = {
             "steps trained": [outcome.steps],
             "seconds a step": [outcome.seconds_per_step],
             f"hours for {_ITERATIONS:,} steps": [outcome.seconds_per_step * _ITERATIONS / 3600],
-            "paper's hours": [_DETECTORS[name].hours],
+            "paper's hours": str(_DETECTORS[name].hours),
         }
     return table
 
 
 def _encoders(outcomes: dict[str, Outcome]) -> Table:
-    table = Table("Table 9: G-SCNN's encoders")
+    table = Table(9, "Table 9: G-SCNN's encoders")
     for name, outcome in outcomes.items():
         row = {f"m{metric}": scores(outcome, "bbox", metric) for metric in ("AP50", "AP75")}
         row["seconds a step"] = [outcome.seconds_per_step]
         published = zip(list(row), _ENCODERS[name], strict=True)
-        table.rows[name] = row | {f"paper's {key}": [value] for key, value in published}
+        table.rows[name] = row | {f"paper's {key}": str(value) for key, value in published}
     return table
 
 
 def _figure_6(study: Study, outcomes: dict[tuple[str, str], Outcome]) -> None:
     """What the two trained classifiers make of the largest test object."""
     dataset = register_dataset("figure", study.data)
-    _, test = register_objects([f"figure_{split}" for split in dataset.splits], "random")
+    _, test = register_objects(
+        [f"figure_{split}" for split in (dataset.train_split, dataset.test_split) if split],
+        "random",
+    )
     record = max(DatasetCatalog.get(test), key=lambda r: r["object_box"][3] - r["object_box"][1])
     maps = {}
     for network in ("planar", "spherical"):

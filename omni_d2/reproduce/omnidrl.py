@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..engine.weights import read_checkpoint
 from ..vis import plots
 from .runs import Run, Study, carry_out
-from .tables import Cell, Table, scores
+from .tables import Table, scores
 
 TABLES = DEFAULT_TABLES = (2, 3)
 
@@ -17,7 +17,13 @@ _CONFIGS = {
 }
 _LAPTOP = {"CROP_SIZE": [64, 64], "EPISODES": 32, "TARGET_PERIOD": 100, "REPLAY_MB": 2000}
 _COLUMNS = {
-    2: {"steps": "steps", "IoU": "IoU", "correct %": "correct", "triggered %": "triggered"},
+    2: {
+        "steps": "steps",
+        "IoU": "IoU",
+        "correct %": "correct",
+        "by rectangle": "correct_rectangle",
+        "triggered %": "triggered",
+    },
     3: {
         "RMSE rho (m)": "rmse_rho_m",
         "RMSE beta (rad)": "rmse_beta_rad",
@@ -46,7 +52,7 @@ def _run(study: Study, key: str) -> Run:
 
 def reproduce(study: Study, wanted: Sequence[int]) -> list[Table]:
     done = carry_out(study, [_run(study, key) for key in _CONFIGS.values()])
-    tables = {2: Table("Table II: finding people"), 3: Table("Table III: errors of position")}
+    tables = {2: Table(2, "Table II: finding people"), 3: Table(3, "Table III: errors of position")}
     returns, curves = {}, {}
     for name, key in _CONFIGS.items():
         outcome, published = done[key], _PUBLISHED[name]
@@ -54,7 +60,7 @@ def reproduce(study: Study, wanted: Sequence[int]) -> list[Table]:
             read_checkpoint(folder / "model_final.pth")["learner"] for folder in outcome.folders
         ]
         for number, columns in _COLUMNS.items():
-            row = {title: scores(outcome, "positions", metric) for title, metric in columns.items()}
+            row = {title: scores(outcome, "episodes", metric) for title, metric in columns.items()}
             if number == 2:
                 columns = columns | {"transitions": "transitions"}
                 row |= {
@@ -62,12 +68,12 @@ def reproduce(study: Study, wanted: Sequence[int]) -> list[Table]:
                     "transitions": [learner["transitions"] for learner in learners],
                     "seconds a step": [outcome.seconds_per_step],
                 }
-            papers: dict[str, Cell] = {
-                f"paper's {title}": [published[metric]]
+            papers = {
+                f"paper's {title}": str(published[metric])
                 for title, metric in columns.items()
                 if metric in published
             }
-            tables[number].rows[name] = row | papers
+            tables[number].rows[name] = {**row, **papers}
         if learners:
             returns[name] = learners[0]["returns"].numpy()
             curves[name] = outcome.load("precision_recall.json")[0]["bbox"]

@@ -1,5 +1,6 @@
 """Carries out training runs within a budget, each in a process of its own, and only once."""
 
+import hashlib
 import json
 import multiprocessing
 import threading
@@ -13,11 +14,16 @@ from typing import Any
 import cv2
 import torch
 
+from ..data.placing import dataset_camera
 from ..engine import load_config, train_or_evaluate
 from ..engine.run import seconds_per_step
 from ..engine.scoring import write_json
 from ..errors import InputError
-from ..labels import Description
+from ..labels import Description, load_dataset
+
+DIVERGED = "diverged.txt"
+_SET_BY_STUDY = ("SEED", "OUTPUT_DIR")
+_SET_BY_BUDGET = ("SOLVER.MAX_ITER", "SOLVER.STEPS", "SOLVER.CHECKPOINT_PERIOD")
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,10 @@ class Study:
     seeds: int = 1
     jobs: int = 1
     options: Sequence[str] = ()
+
+    @property
+    def threads(self) -> int:
+        return max(1, torch.get_num_threads() // self.jobs)
 
 
 @dataclass(frozen=True)
@@ -55,6 +65,11 @@ class Outcome:
 
 def carry_out(study: Study, runs: Sequence[Run]) -> dict[str, Outcome]:
     runs = list({run.name: run for run in runs}.values())
+    fixed = (*_SET_BY_STUDY, *(_SET_BY_BUDGET if study.minutes else ()))
+    if clash := set(study.options[::2]) & set(fixed):
+        raise InputError(
+            f"--seeds, --output and --budget decide {min(clash)}: leave it out of --set"
+        )
     for run in runs:
         load_config(run.config, [*run.options, *study.options])  # fails before any work is done
     _claim_folder(study)
@@ -74,10 +89,12 @@ def carry_out(study: Study, runs: Sequence[Run]) -> dict[str, Outcome]:
             schedule = {"SEED": seed, "OUTPUT_DIR": folder, "SOLVER.MAX_ITER": steps}
             if study.minutes:
                 schedule |= _shortened(run, steps)
-            if not (folder / "results.json").exists():
+            if not any((folder / name).exists() for name in ("results.json", DIVERGED)):
                 extra = [str(part) for pair in schedule.items() for part in pair]
                 jobs.append((seed, replace(run, options=[*run.options, *study.options, *extra])))
     _each(study, _train, [run for _, run in sorted(jobs, key=lambda job: job[0])])
+    for outcome in outcomes.values():
+        outcome.folders[:] = [each for each in outcome.folders if not (each / DIVERGED).exists()]
     return outcomes
 
 
@@ -95,28 +112,38 @@ def _shortened(run: Run, steps: int) -> dict[str, Any]:
 def _claim_folder(study: Study) -> None:
     """So that a rerun goes on with the same experiment, and mixes no other into it."""
     settings = {
-        "data": [str(study.data.root.resolve()), *study.data.classes, *study.data.splits],
+        "data": _fingerprint(study.data),
+        "--jobs or cores": study.threads,
         "minutes": study.minutes,
         "paper_size": study.paper_size,
         "options": list(study.options),
     }
-    (study.output / "seconds_per_step").mkdir(parents=True, exist_ok=True)
-    if not (file := study.output / "study.json").exists():
+    (timings := study.output / "seconds_per_step").mkdir(parents=True, exist_ok=True)
+    if not (file := study.output / "study.json").exists() or not any(timings.iterdir()):
         write_json(settings, file)
     stored = json.loads(file.read_text())
     if changed := [key for key in settings if stored.get(key) != settings[key]]:
         raise InputError(f"{study.output} holds runs with other {changed[0]}. Give a new --output.")
 
 
+def _fingerprint(data: Description) -> str:
+    """Of the classes, the camera, and each split's images and labels. The folder may move."""
+    dataset = load_dataset(data)
+    camera = dataset_camera(data)
+    splits = {
+        k: [(i.name, i.size, i.labels) for i in images] for k, images in dataset.splits.items()
+    }
+    return hashlib.sha256(repr((dataset.classes, camera, splits)).encode()).hexdigest()
+
+
 def _each(study: Study, work: Callable[[Study, Run], None], runs: Sequence[Run]) -> None:
-    threads = max(1, torch.get_num_threads() // study.jobs)
     context = multiprocessing.get_context("spawn")
     failed = threading.Event()
 
     def in_process(run: Run) -> None:
         if failed.is_set():
             return
-        with ProcessPoolExecutor(1, context, _use_threads, (threads,)) as process:
+        with ProcessPoolExecutor(1, context, _use_threads, (study.threads,)) as process:
             if error := process.submit(work, study, run).exception():
                 failed.set()
                 if isinstance(error, BrokenProcessPool):
@@ -145,4 +172,10 @@ def _timing_file(study: Study, run: Run) -> Path:
 
 
 def _train(study: Study, run: Run) -> None:
-    train_or_evaluate(load_config(run.config, run.options), run.data or study.data, resume=True)
+    folder = Path((cfg := load_config(run.config, run.options)).OUTPUT_DIR)
+    try:
+        train_or_evaluate(cfg, run.data or study.data, resume=True)
+    except FloatingPointError as error:
+        (folder / DIVERGED).write_text(str(error))
+    for checkpoint in folder.glob("model_[0-9]*.pth"):
+        checkpoint.unlink()

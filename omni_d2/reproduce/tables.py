@@ -1,5 +1,6 @@
 """Tables of measured and published figures, as Markdown and JSON."""
 
+import json
 import re
 import statistics
 from collections.abc import Sequence
@@ -9,13 +10,14 @@ from pathlib import Path
 from tabulate import tabulate
 
 from ..engine.scoring import write_json
-from .runs import Outcome, Study
+from .runs import DIVERGED, Outcome, Study
 
-Cell = list[float | None]  # one value for each seed
+Cell = list[float | None] | str  # one value for each seed, or a published figure
 
 
 @dataclass
 class Table:
+    number: int
     title: str
     rows: dict[str, dict[str, Cell]] = field(default_factory=dict)
 
@@ -33,6 +35,8 @@ def scores(outcome: Outcome, task: str, metric: str) -> Cell:
 
 
 def _text(cell: Cell) -> str:
+    if isinstance(cell, str):
+        return cell
     if not (known := [value for value in cell if value is not None]):
         return "-"
     mean = statistics.mean(known)
@@ -48,7 +52,10 @@ def _escaped(text: str) -> str:
 
 
 def write_tables(study: Study, tables: Sequence[Table]) -> Path:
-    """Returns the Markdown file."""
+    """They join the tables that the folder has. Returns the Markdown file."""
+    stored = json.loads(file.read_text()) if (file := study.output / "tables.json").exists() else []
+    by_number = {table.number: table for table in [*(Table(**each) for each in stored), *tables]}
+    tables = [by_number[number] for number in sorted(by_number)]
     budget = (
         "the paper's schedules" if study.minutes is None else f"{study.minutes:g} minutes a method"
     )
@@ -58,7 +65,13 @@ def write_tables(study: Study, tables: Sequence[Table]) -> Path:
         f"# {_escaped(study.data.root.resolve().name)}\n\nModels of {size} size, with {budget}. "
         f"Figures are {seeds}. The paper's figures are from its own data.\n"
     )
+    if diverged := sorted(
+        path.parent.relative_to(study.output) for path in study.output.glob(f"*/*/{DIVERGED}")
+    ):
+        heading += (
+            f"\nThese runs diverged, and are left out: {_escaped(', '.join(map(str, diverged)))}.\n"
+        )
     page = study.output / "tables.md"
     page.write_text("\n".join([heading, *(table.markdown() for table in tables)]), encoding="utf-8")
-    write_json([asdict(table) for table in tables], study.output / "tables.json")
+    write_json([asdict(table) for table in tables], file)
     return page

@@ -131,3 +131,13 @@ def test_halves_at_the_seam_become_one_label(tmp_path):
         == 0
     )
     assert read_image(tmp_path / "one/a.png").shape == (90, 90, 3)
+
+
+def test_a_folder_of_a_data_set_keeps_its_band(tmp_path):
+    write_image(tmp_path / "in/images/a.png", np.full((40, 360, 3), 255, np.uint8))
+    (tmp_path / "in/dataset.yaml").write_text("camera: {latitude: [-20, 20]}")
+    assert (
+        main(["reproject", str(tmp_path / "in/images"), str(tmp_path / "out"), "--to", "36x18"])
+        == 0
+    )
+    assert np.flatnonzero(read_image(tmp_path / "out/a.png")[:, 0, 0]).tolist() == [7, 8, 9, 10]

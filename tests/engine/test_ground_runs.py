@@ -41,7 +41,7 @@ def data(mirror_scenes, tmp_path):
 
 def test_a_run_leaves_scores_and_curves(agent):
     results = json.loads((agent / "results.json").read_text())
-    assert list(results) == ["bbox", "bbox_rectangles", "positions"]
+    assert list(results) == ["bbox", "bbox_rectangles", "positions", "episodes"]
     assert results["positions"]["people"] > 0
     logged = json.loads((agent / "metrics.json").read_text().splitlines()[-1])
     assert {"loss_q", "loss_cls", "exploration", "transitions"} <= logged.keys()

@@ -70,3 +70,12 @@ def test_ap_uses_the_curved_overlap_and_not_the_rectangles():
 def test_no_detections_score_zero():
     results = score(PEOPLE[:0], [], [])
     assert (results["bbox"]["AP50"], results["positions"]["IoU"]) == (0, 0)
+
+
+def test_an_agent_that_never_triggers_is_still_measured_by_its_best_scored_episode():
+    found = PEOPLE[[1, 1]] + torch.tensor([[0, 0, 0, 0], [0.2, 0, 0, 0]])
+    results = score(found, [0.01, 0.02], [False, False])
+    assert results["positions"]["paired"] == results["episodes"]["triggered"] == 0
+    assert (results["episodes"]["steps"], results["episodes"]["rmse_rho_m"]) == pytest.approx(
+        (4, 0.2)
+    )

@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -23,6 +25,8 @@ def calls(monkeypatch):
 
 
 def reproduce(paper, data, output, small, *flags):
+    pairs = zip(small[::2], small[1::2], strict=True)
+    small = [part for pair in pairs if not pair[0].startswith(("SEED", "SOLVER.")) for part in pair]
     options = [
         "--set",
         *small,
@@ -97,6 +101,27 @@ def test_an_error_in_a_runs_own_process_is_a_message(scenes, small, tmp_path, ca
 
 
 def test_class_names_stay_text_and_seeds_are_summed_up():
-    table = Table("T", {"a": {"<b>|x": [10.0, 12.0], "none": [None]}}).markdown()
+    table = Table(1, "T", {"a": {"<b>|x": [10.0, 12.0], "none": [None]}}).markdown()
     assert r"\<b\>\|x" in table
     assert "11.0 ± 1.4" in table
+
+
+def test_tables_add_up_and_other_labels_are_another_study(calls, scenes, small, tmp_path):
+    data, output = shutil.copytree(scenes, tmp_path / "data"), tmp_path / "out"
+    for number in "98":
+        assert reproduce("gscnn", data, output, small, "--budget", "0", "--tables", number) == 0
+    assert [table["number"] for table in json.loads((output / "tables.json").read_text())] == [8, 9]
+    (data / "test.json").write_text((data / "train.json").read_text())
+    assert reproduce("gscnn", data, output, small, "--budget", "0") == 2
+
+
+def test_a_run_that_diverges_is_named_and_stops_no_other(
+    calls, scenes, small, tmp_path, monkeypatch
+):
+    def diverge(cfg, data, resume):
+        Path(cfg.OUTPUT_DIR).mkdir(parents=True)
+        raise FloatingPointError
+
+    monkeypatch.setattr(runs, "train_or_evaluate", diverge)
+    assert reproduce("gscnn", scenes, tmp_path, small, "--budget", "1m", "--tables", "2", "3") == 0
+    assert "ssd512/seed0" in (tmp_path / "tables.md").read_text()
