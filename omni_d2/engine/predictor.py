@@ -13,7 +13,7 @@ from ..data import GroundMapper, PanoramaMapper, read_image
 from ..errors import InputError
 from ..geometry import Camera, load_camera
 from ..geometry.camera_file import parse_camera
-from ..modeling import build_model
+from ..modeling import OmniDRL, TimmBackbone, build_model
 from .checkpoints import load_exactly
 from .config_checks import check_against_training
 from .hardware import autocast
@@ -61,6 +61,9 @@ class Predictor:
         self.cfg, self.model = cfg, build_model(cfg).eval()
         load_exactly(self.model, stored, checkpoint)
         self.camera = _ground_camera(cfg, stored, camera)
+        if isinstance(self.model, OmniDRL) and isinstance(self.model.backbone, TimmBackbone):
+            self.model.backbone.fold_batch_norm()
+            self.model.to(memory_format=torch.channels_last)
 
     def __call__(
         self, image: Path | str | np.ndarray, proposals: Instances | None = None

@@ -94,5 +94,6 @@ def ground_iou(a: Tensor, b: Tensor, camera: Camera, aligned: bool = False) -> T
     """
     a = a if aligned else a[:, None]
     shared = ground_intersection(a, b, camera)
-    areas = ground_area(a, camera), ground_area(b, camera)
-    return intersection_over_union(shared, *areas).clamp(max=1)
+    areas = ground_area(torch.cat([a.reshape(-1, 4), b.reshape(-1, 4)]), camera)
+    of_a, of_b = areas.split([a.numel() // 4, b.numel() // 4])
+    return intersection_over_union(shared, of_a.view(a.shape[:-1]), of_b.view(b.shape[:-1]))

@@ -88,3 +88,14 @@ def test_backbones(name, channels):
         assert backbone(torch.zeros(1, 3, 64, 128))["c4"].shape == (1, channels, 4, 8)
     trained = [parameter.requires_grad for parameter in backbone.parameters()]
     assert (trained[0], trained[-1]) == (False, True)
+
+
+@pytest.mark.parametrize("name", ["resnet18", "resnet50d", "mobilenetv3_small_050"])
+def test_folding_batch_norm_changes_no_feature(name):
+    backbone, images = TimmBackbone(name, ["c3", "c4"]).eval(), torch.randn(2, 3, 32, 32)
+    for norm in (each for each in backbone.modules() if isinstance(each, torch.nn.BatchNorm2d)):
+        for values in (norm.weight.data, norm.running_var, norm.running_mean):
+            values.uniform_(0.5, 1.5)
+    before = backbone(images)
+    backbone.fold_batch_norm()
+    torch.testing.assert_close(backbone(images), before, atol=1e-3, rtol=1e-3)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import torch
 from torch import Tensor, nn
 
@@ -30,11 +31,16 @@ class Network(nn.Module):
 
     def features(self, crops: Tensor, jitter: float = 0.0) -> dict[str, Tensor]:
         """Of [N, rows, columns, 3] crops, each recoloured at random by up to `jitter`."""
-        images = crops.to(next(self.head.parameters()).device).float()
+        if self.rgb and crops.numel():
+            crops = torch.from_numpy(
+                cv2.cvtColor(crops.flatten(0, 1).numpy(), cv2.COLOR_BGR2RGB)
+            ).view_as(crops)
+        images = crops.to(next(self.head.parameters()).device, torch.float32)
         if jitter:
             images = _recolour(images, jitter)
-        images = images[..., [2, 1, 0]] if self.rgb else images
-        images = (images - images.new_tensor(self.pixel_mean)) / images.new_tensor(self.pixel_std)
+        # Whole rows of pixels at a time: a last axis of three would not be vectorised.
+        mean, std = images.new_tensor([self.pixel_mean, self.pixel_std]).repeat(1, crops.shape[2])
+        images = ((images.flatten(2) - mean) / std).view_as(images)
         return self.backbone(images.permute(0, 3, 1, 2))
 
     def forward(self, crops: Tensor, jitter: float = 0.0) -> Judgement:

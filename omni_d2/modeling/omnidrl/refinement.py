@@ -31,33 +31,35 @@ class Refiner:
     trigger_margins: tuple[float, ...] = (0.0,)  # by step; the last holds from there on
 
     def __call__(self, network: Network, seeds: States) -> Refined:
+        """Each look at a box serves its agent, or once that has stopped, its regression."""
         count, boxes = len(seeds), seeds.boxes.clone()
-        scores, deltas = torch.zeros(count), torch.zeros(count, 4)
+        scores, regressions = torch.zeros(count), torch.zeros(count, dtype=torch.long)
         taken = torch.full((count, self.max_steps + 1), -1)
         trails = torch.full((count, self.max_steps + 1, 4), torch.nan)
-        running = torch.arange(count)
-        for step in range(self.max_steps + 1):
-            if not len(running):
-                break
-            states = seeds.at(boxes)[running]
-            values, logits, deltas[running] = network.judge(states)
-            scores[running], trails[running, step] = logits.sigmoid(), states.boxes
-            if step == self.max_steps:
-                break
-            if step and not self.undo:  # opposite moves differ in their last bit
-                values = values.scatter(1, taken[running, step - 1, None] ^ 1, -torch.inf)
-            values[:, TRIGGER] -= self.trigger_margins[min(step, len(self.trigger_margins) - 1)]
-            taken[running, step] = actions = values.argmax(dim=1)
-            boxes[running] = self.environment.step(states, actions).boxes
-            running = running[(actions != TRIGGER) & (scores[running] >= self.least_score)]
+        running, acting, step = torch.arange(count), torch.ones(count, dtype=torch.bool), 0
+        while len(running):
+            values, logits, deltas = network.judge(states := seeds.at(boxes)[running])
+            scores[running] = logits.sigmoid()
+            if len(agents := running[rows := acting[running]]):
+                trails[agents, step] = boxes[agents]
+                acting[agents] = False
+                if step < self.max_steps:
+                    taken[agents, step] = actions = self._choose(values[rows], taken[agents], step)
+                    boxes[agents] = self.environment.step(states[rows], actions).boxes
+                    acting[agents] = actions != TRIGGER
+            if self.regression_steps and (rows := ~acting[running]).any():
+                boxes[running[rows]] = states[rows].map(shift_boxes, deltas[rows].clamp(-1, 1))
+                regressions[running[rows]] += 1
+            unfinished = acting | (regressions < self.regression_steps)
+            running, step = running[(unfinished & (scores >= self.least_score))[running]], step + 1
 
-        kept = scores >= self.least_score
-        for step in range(self.regression_steps if kept.any() else 0):
-            states = seeds.at(boxes)[kept]
-            if step:  # the first step's deltas came with the agent's last look
-                _, logits, deltas[kept] = network.judge(states)
-                scores[kept] = logits.sigmoid()
-            boxes[kept] = states.map(shift_boxes, deltas[kept].clamp(-1, 1))
+        scores = scores * (scores >= self.least_score)
         if self.max_steps:  # an episode that never triggers has mostly lost its way
             scores = scores.where((taken == TRIGGER).any(dim=1), scores * _UNTRIGGERED)
-        return Refined(boxes, scores * kept, taken, trails)
+        return Refined(boxes, scores, taken, trails)
+
+    def _choose(self, values: Tensor, taken: Tensor, step: int) -> Tensor:
+        if step and not self.undo:  # opposite moves differ in their last bit
+            values = values.scatter(1, taken[:, step - 1, None] ^ 1, -torch.inf)
+        values[:, TRIGGER] -= self.trigger_margins[min(step, len(self.trigger_margins) - 1)]
+        return values.argmax(dim=1)
