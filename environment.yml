@@ -11,6 +11,7 @@ dependencies:
   - e3nn 0.6.*
   - timm 1.*
   - fvcore
+  - matplotlib-base
   - numpy 2.*
   - py-opencv * headless*
   - pillow

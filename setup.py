@@ -2,8 +2,8 @@ from setuptools import find_packages, setup
 
 setup(
     name="omni_d2",
-    version="0.1.0",
-    description="Object detection on 360-degree panoramas, as a detectron2 extension",
+    version="0.2.0",
+    description="Object detection on panoramas, mirrors and fisheyes, as a detectron2 extension",
     python_requires=">=3.11",
     packages=[*find_packages(include=["omni_d2*"]), "omni_d2.configs"],
     package_dir={"omni_d2.configs": "configs"},
@@ -12,6 +12,7 @@ setup(
         "defusedxml",
         "e3nn>=0.6",
         "fvcore",
+        "matplotlib>=3.7",
         "numpy>=2",
         "opencv-python",
         "pillow",

@@ -45,7 +45,7 @@ def train_or_evaluate(
     cfg, folder = cfg.clone(), Path(cfg.OUTPUT_DIR)
     cfg.defrost()
     folder.mkdir(parents=True, exist_ok=True)
-    setup_logger(str(folder / "log.txt"), comm.get_rank(), name="omni_d2", abbrev_name="omni_d2")
+    _log_to(folder / "log.txt")
     register_whu()  # a process that was just spawned has its config, but not yet the catalog
     seed_all_rng(None if cfg.SEED < 0 else cfg.SEED + comm.get_rank())
 
@@ -88,6 +88,13 @@ def seconds_per_step(cfg: CfgNode, data: Data) -> float:
             trainer.run_step()
             ends.append(time.perf_counter())
     return (ends[-1] - ends[1]) / (len(ends) - 2)
+
+
+def _log_to(file: Path) -> None:
+    """And no longer to where an earlier run of this process did."""
+    logging.getLogger("omni_d2").handlers.clear()
+    setup_logger.cache_clear()
+    setup_logger(str(file), comm.get_rank(), name="omni_d2", abbrev_name="omni_d2")
 
 
 def _fit_to_data(

@@ -17,7 +17,7 @@ from .rotations import lonlat_to_rays
 from .wrapped_boxes import intersection_over_union
 
 _CELLS_PER_DEGREE = 4
-_SLICES = 8
+_SLICES = 6
 _CHUNK = 4096  # boxes or pairs at a time, which keeps the work in the cache
 _REACH = 1.5 * torch.pi  # the table runs a quarter turn past the seam, both ways
 

@@ -35,6 +35,7 @@ def test_the_demo_leaves_a_model_scores_and_pictures(small, tmp_path, monkeypatc
     for file in ("model_final.pth", "results.json", "pictures/00000.png"):
         assert (tmp_path / "gscnn" / file).is_file()
         assert (tmp_path / "omnidrl" / file).is_file()
+    assert (tmp_path / "gscnn/log.txt").read_text().count("Scores on") == 1
     assert (tmp_path / "omnidrl/pictures/00000_map.png").is_file()
     assert (tmp_path / "data/panorama/train.json").is_file()
     assert (tmp_path / "data/mirror/camera.yaml").is_file()
@@ -48,7 +49,7 @@ def test_the_demo_leaves_a_model_scores_and_pictures(small, tmp_path, monkeypatc
         ("synth new --people photos", "need --camera"),
         ("synth new --camera nothing.yaml", "no camera file at nothing.yaml"),
         ("synth new --camera mirror --people nowhere", "no folder at nowhere"),
-        ("reproject nowhere new --to nothing.yaml", "no data set at nowhere"),
+        ("reproject nowhere new --to 64x32", "no data set at nowhere"),
         ("train --config-file nothing.yaml", "no config file"),
         ("train --config-file configs/gscnn/r18_fast.yaml", "Give --data"),
         ("train --config-file configs/gscnn/r18_fast.yaml --eval-only", "needs MODEL.WEIGHTS"),

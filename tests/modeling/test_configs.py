@@ -22,7 +22,8 @@ def short_name(config):
 
 @pytest.mark.parametrize("config", CONFIGS, ids=short_name)
 def test_every_shipped_config_learns_and_predicts(config, scenes, small):
-    cfg = load_config(config, [*small, "MODEL.ROI_HEADS.NUM_CLASSES", "5"])
+    heads = ["MODEL.ROI_HEADS.NUM_CLASSES", "5", "MODEL.ROI_HEADS.SCORE_THRESH_TEST", "0"]
+    cfg = load_config(config, [*small, *heads])
     register_dataset("scenes", scenes)
     first, second = DatasetCatalog.get("scenes_train")[:2]
     batch = list(map(PanoramaMapper(cfg), [first, second | {"annotations": []}]))
