@@ -143,7 +143,8 @@ def _add_omnidrl_config(cfg: CfgNode) -> None:
     # gamma, and C: the steps between copies to the target network.
     drl.DISCOUNT = 0.7
     drl.TARGET_PERIOD = 500
-    # "boltzmann" or "epsilon_greedy". Epsilon falls between the levels over that share of the run.
+    # "boltzmann", "epsilon_greedy", or "guided", whose random actions are rewarded ones. The
+    # temperature or epsilon falls between the levels over that share of the run.
     drl.EXPLORATION = "boltzmann"
     drl.EXPLORATION_LEVELS = [1.0, 0.1]
     drl.EXPLORATION_SHARE = 0.5

@@ -15,7 +15,7 @@ from .ground_checks import check_omnidrl_config
 _CHOICES: dict[str, Any] = {
     "MODEL.BOX_TYPE": ("wrapped", "spherical", "planar", "ground"),
     "MODEL.OMNIDRL.SPACE": ("ground", "rectangles"),
-    "MODEL.OMNIDRL.EXPLORATION": ("boltzmann", "epsilon_greedy"),
+    "MODEL.OMNIDRL.EXPLORATION": ("boltzmann", "epsilon_greedy", "guided"),
     "MODEL.CLASSIFIER.NETWORK": ("spherical", "planar"),
     "MODEL.CLASSIFIER.SPLIT": ("random", "left_right"),
     "MODEL.PRECISION": ("auto", "float32", "bfloat16"),

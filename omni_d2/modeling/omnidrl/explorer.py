@@ -12,11 +12,14 @@ from .network import Network
 from .states import States
 
 
-def explore(values: Tensor, level: float, boltzmann: bool) -> Tensor:
-    """An action for each row of Q values: by (12) at the temperature `level`, or epsilon-greedy."""
-    if boltzmann:
+def explore(values: Tensor, rewards: Tensor, level: float, policy: str) -> Tensor:
+    """An action for each row of Q values: by (12) at the temperature `level`, or epsilon-greedy.
+
+    A guided agent's random action is a rewarded one, if there is any.
+    """
+    if policy == "boltzmann":
         return (values.nan_to_num() / level).softmax(dim=1).multinomial(1)[:, 0]
-    at_random = torch.randint(values.shape[1], (len(values),))
+    at_random = (torch.rand(values.shape) + (policy == "guided") * (rewards > 0)).argmax(dim=1)
     return at_random.where(torch.rand(len(values)) < level, values.argmax(dim=1))
 
 
@@ -27,7 +30,7 @@ class Explorer:
     environment: Environment
     episodes: int
     max_steps: int
-    boltzmann: bool
+    policy: str
     states: States = field(default_factory=States)
     tallies: Tensor = field(default_factory=lambda: torch.empty(0, 2))  # steps and reward so far
     returns: list[float] = field(default_factory=list)  # the reward of each finished episode
@@ -40,9 +43,10 @@ class Explorer:
         fresh = starts(missing) if (missing := self.episodes - len(self.states)) > 0 else States()
         if not (states := self.states + fresh):
             return states, torch.empty(0, dtype=torch.long)
-        actions = explore(network.judge(states).values, level, self.boltzmann)
         matched = self.environment.match(states)
-        rewards = self.environment.rewards(states, matched).gather(1, actions[:, None])
+        rewards = self.environment.rewards(states, matched)
+        actions = explore(network.judge(states).values, rewards, level, self.policy)
+        rewards = rewards.gather(1, actions[:, None])
         tallies = torch.cat([self.tallies, torch.zeros(len(fresh), 2)])
         tallies += torch.cat([torch.ones_like(rewards), rewards], dim=1)
         over = (actions == TRIGGER) | (tallies[:, 0] >= self.max_steps) | (matched.iou == 0)

@@ -61,11 +61,10 @@ class OmniDRL(nn.Module):
             cfg.MODEL.PIXEL_STD,
             rgb=cfg.INPUT.FORMAT == "RGB",
         )
-        boltzmann = options.EXPLORATION == "boltzmann"
         learner = Learner(
             network,
             build_proposal_generator(cfg, backbone.output_shape()),
-            Explorer(environment, options.EPISODES, options.MAX_STEPS_TRAIN, boltzmann),
+            Explorer(environment, options.EPISODES, options.MAX_STEPS_TRAIN, options.EXPLORATION),
             Replay(options.REPLAY_SIZE, options.REPLAY_MB),
             batch_size=options.BATCH_SIZE,
             discount=options.DISCOUNT,

@@ -89,9 +89,15 @@ def test_rewards_follow_21_and_22_for_the_person_overlapped_most(frame):
 
 def test_exploration_has_the_papers_probabilities():
     values = torch.linspace(0, 1, 9).repeat(40_000, 1)
-    boltzmann, greedy = (explore(values, 0.45, kind).bincount() / 40_000 for kind in (True, False))
+    rewards = torch.tensor([1.0, 1] + [-1] * 7).expand_as(values)
+    boltzmann, greedy, guided = (
+        explore(values, rewards, 0.45, policy).bincount() / 40_000
+        for policy in ("boltzmann", "epsilon_greedy", "guided")
+    )
     torch.testing.assert_close(boltzmann, (values[0] / 0.45).softmax(0), atol=0.01, rtol=0)
     torch.testing.assert_close(greedy, torch.tensor([0.05] * 8 + [0.6]), atol=0.01, rtol=0)
+    expected = torch.tensor([0.225] * 2 + [0] * 6 + [0.55])
+    torch.testing.assert_close(guided, expected, atol=0.01, rtol=0)
 
 
 @pytest.mark.parametrize(
