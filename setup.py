@@ -11,11 +11,12 @@ setup(
     install_requires=[
         "defusedxml",
         "e3nn>=0.6",
+        "filelock>=3.7",
         "fvcore",
         "matplotlib>=3.7",
         "numpy>=2",
         "opencv-python",
-        "pillow",
+        "pillow>=11",
         "psutil",
         "pycocotools",
         "pyyaml",

@@ -1,26 +1,21 @@
 """Object detection on panoramas, mirrors and fisheyes, as a detectron2 extension."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from .lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from .config import add_omni_config
-    from .data import GroundMapper, PanoramaMapper, register_dataset
-    from .engine import Predictor, Trainer
-    from .evaluation import GroundEvaluator, PanoramaEvaluator
+    from .config import add_omni_config as add_omni_config
+    from .data import GroundMapper as GroundMapper
+    from .data import PanoramaMapper as PanoramaMapper
+    from .data import build_mapper as build_mapper
+    from .data import register_dataset as register_dataset
+    from .engine import Predictor as Predictor
+    from .engine import Trainer as Trainer
+    from .evaluation import GroundEvaluator as GroundEvaluator
+    from .evaluation import PanoramaEvaluator as PanoramaEvaluator
+    from .evaluation import build_evaluator as build_evaluator
 
-__all__ = [
-    "GroundEvaluator",
-    "GroundMapper",
-    "PanoramaEvaluator",
-    "PanoramaMapper",
-    "Predictor",
-    "Trainer",
-    "add_omni_config",
-    "register_dataset",
-]
-
-# Exports load on first use, so that `omni_d2.geometry` alone needs neither detectron2 nor e3nn.
 _HOMES = {
     "GroundEvaluator": "evaluation",
     "GroundMapper": "data",
@@ -29,11 +24,9 @@ _HOMES = {
     "Predictor": "engine",
     "Trainer": "engine",
     "add_omni_config": "config",
+    "build_evaluator": "evaluation",
+    "build_mapper": "data",
     "register_dataset": "data",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+__all__ = list(_HOMES)
+__getattr__ = lazy_exports(__name__, _HOMES)

@@ -62,6 +62,9 @@ def add_omni_config(cfg: CfgNode) -> None:
     # a multiple of the backbone's coarsest stride. Height 0 keeps degrees square.
     cfg.INPUT.WIDTH = 1280
     cfg.INPUT.HEIGHT = 0
+    # Train on square tiles of this side, and predict in such tiles, at full size and in halvings.
+    # INPUT.WIDTH is then only a limit. For wrapped boxes; 0 takes panoramas whole.
+    cfg.INPUT.TILE_SIZE = 0
     # The (south, north) band that the panoramas cover. Training takes it from the data.
     cfg.INPUT.LATITUDE = [-90.0, 90.0]
     # Random rotation in training: "none"; about the vertical axis by one of the paper's "eight"

@@ -5,8 +5,8 @@ import io
 import sys
 from collections.abc import Sequence
 
-from ..errors import InputError
-from . import benchmark, check, demo, reproduce, reproject, synth, train
+from ..errors import exit_status
+from . import benchmark, check, convert, demo, predict, reproduce, reproject, synth, train
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -14,7 +14,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         "omni-d2", description="Object detection on panoramas, mirrors and fisheyes."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (demo, train, check, reproject, synth, reproduce, benchmark):
+    for module in (demo, check, train, predict, convert, reproject, synth, reproduce, benchmark):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
@@ -22,10 +22,4 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names need not fit the terminal's code
-    try:
-        return arguments.run(arguments) or 0
-    except (InputError, MemoryError, FloatingPointError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        return 130
+    return exit_status(lambda: arguments.run(arguments))

@@ -20,21 +20,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("opts", nargs=argparse.REMAINDER, metavar="KEY VALUE", help="config overrides, last")
 
 
-def run(arguments: argparse.Namespace) -> None:
-    import torch
-    from detectron2.engine import launch
-
+def run(arguments: argparse.Namespace) -> int:
     from ..engine import load_config, train_or_evaluate
+    from ..engine.launch import Machines, launch
 
-    cfg = load_config(arguments.config_file, arguments.opts)
-    processes = arguments.num_gpus * arguments.num_machines
-    if processes > 1:
-        if arguments.num_gpus > (found := torch.cuda.device_count()):
-            raise InputError(f"--num-gpus is {arguments.num_gpus}, but PyTorch finds {found} GPUs")
-        if arguments.num_machines > 1 and arguments.dist_url == "auto":
-            raise InputError("Several machines need --dist-url")
-        if cfg.SOLVER.IMS_PER_BATCH % processes and not arguments.eval_only:
-            raise InputError(f"Set SOLVER.IMS_PER_BATCH to a multiple of the {processes} GPUs")
-    job = partial(train_or_evaluate, eval_only=arguments.eval_only, resume=arguments.resume)
-    machines = arguments.num_machines, arguments.machine_rank, arguments.dist_url
-    launch(job, arguments.num_gpus, *machines, args=(cfg, arguments.data))
+    cfg, gpus = load_config(arguments.config_file, arguments.opts), arguments.num_gpus
+    if gpus > 1 and cfg.MODEL.DEVICE == "cpu" and "cpu" not in arguments.opts:
+        raise InputError(
+            f"--num-gpus is {gpus}, but the device is the CPU. For {gpus} processes on it, add "
+            "MODEL.DEVICE cpu."
+        )
+    flags = {"eval_only": arguments.eval_only, "resume": arguments.resume}
+    machines = Machines(gpus, arguments.num_machines, arguments.machine_rank, arguments.dist_url)
+    return launch(partial(train_or_evaluate, data=arguments.data, **flags), cfg, machines)

@@ -1,20 +1,32 @@
-"""Catalog entries, the mapper, augmentation and generated scenes."""
+"""Catalog entries, mappers, reprojection and generated scenes."""
 
-from .catalog import register_dataset, register_whu
-from .ground_mapper import GroundMapper
-from .images import read_image, write_image
-from .mapper import PanoramaMapper, network_camera
-from .objects import Objects
-from .people import People
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "GroundMapper",
-    "Objects",
-    "PanoramaMapper",
-    "People",
-    "network_camera",
-    "read_image",
-    "register_dataset",
-    "register_whu",
-    "write_image",
-]
+from ..lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from .catalog import register_dataset as register_dataset
+    from .catalog import register_whu as register_whu
+    from .ground_mapper import GroundMapper as GroundMapper
+    from .images import read_image as read_image
+    from .images import write_image as write_image
+    from .mapper import PanoramaMapper as PanoramaMapper
+    from .mapper import build_mapper as build_mapper
+    from .mapper import network_camera as network_camera
+    from .objects import Objects as Objects
+    from .people import People as People
+
+_HOMES = {
+    "GroundMapper": "ground_mapper",
+    "Objects": "objects",
+    "PanoramaMapper": "mapper",
+    "People": "people",
+    "build_mapper": "mapper",
+    "network_camera": "mapper",
+    "read_image": "images",
+    "register_dataset": "catalog",
+    "register_whu": "catalog",
+    "write_image": "images",
+}
+__all__ = list(_HOMES)
+__getattr__ = lazy_exports(__name__, _HOMES)

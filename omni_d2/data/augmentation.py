@@ -2,11 +2,11 @@
 
 import functools
 import math
-from typing import Any
 
 import cv2
 import numpy as np
 import torch
+from numpy.random import Generator
 from torch import Tensor
 
 from ..geometry import Camera, Equirectangular, rotation_matrix
@@ -16,6 +16,8 @@ from .resampling import sample
 
 def resize(image: np.ndarray, width: int, height: int) -> np.ndarray:
     """Averages over each pixel's area when it shrinks, so nothing aliases or crosses the seam."""
+    if image.shape[:2] == (height, width):
+        return image
     if width <= image.shape[1]:
         return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
     scale_x, scale_y = image.shape[1] / width, image.shape[0] / height
@@ -24,7 +26,12 @@ def resize(image: np.ndarray, width: int, height: int) -> np.ndarray:
     return sample(image, np.stack(np.meshgrid(x, y), axis=-1), wraps=True)
 
 
-def random_rotation(max_tilt: float, random: Any = np.random) -> Tensor:
+def or_global(random: Generator | None) -> Generator:
+    """Without a generator, one that follows numpy's global seed, as detectron2's loaders set it."""
+    return random or np.random.default_rng(np.random.randint(2**32))
+
+
+def random_rotation(max_tilt: float, random: Generator) -> Tensor:
     """Uniform over the rotations that move the vertical by at most `max_tilt` degrees."""
     before, after = torch.from_numpy(random.uniform(-180, 180, 2))
     tilt = math.degrees(math.acos(random.uniform(math.cos(math.radians(max_tilt)), 1)))
@@ -44,15 +51,17 @@ def rotate_image(image: np.ndarray, rotation: Tensor) -> np.ndarray:
     return sample(image, pixels.numpy(), wraps=True)
 
 
-def random_band(first: float, last: float, height: int, multiple: int) -> tuple[int, int]:
+def random_band(
+    first: float, last: float, height: int, multiple: int, random: Generator
+) -> tuple[int, int]:
     """Top and bottom of a band that holds the rows `first` to `last`, with a little to spare."""
     first, last = math.floor(first), min(math.ceil(last), height)
     rows = min(height, math.ceil((last - first + multiple / 4) / multiple) * multiple)
-    top = np.random.randint(max(0, last - rows), min(first, height - rows) + 1)
+    top = int(random.integers(max(0, last - rows), min(first, height - rows) + 1))
     return top, top + rows
 
 
-def jitter_colors(image: np.ndarray, strength: float, random: Any = np.random) -> np.ndarray:
+def jitter_colors(image: np.ndarray, strength: float, random: Generator) -> np.ndarray:
     """A random gain, gamma and colour balance, as another camera or exposure would give."""
     gain, gamma = np.exp(random.uniform(-strength, strength, 2))
     balance = np.exp(random.uniform(-strength, strength, 3) / 3)

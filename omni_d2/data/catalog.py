@@ -1,8 +1,6 @@
 """Data sets as entries of detectron2's catalogs."""
 
 import functools
-import logging
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,16 +8,16 @@ from pathlib import Path
 from detectron2.data import DatasetCatalog, MetadataCatalog
 
 from ..errors import InputError
-from ..geometry import Camera, Equirectangular
-from ..labels import Dataset, Description, load_dataset
+from ..labels import Dataset, Description
+from ..labels.coco import numbered
+from ..labels.dataset import load_and_report
 from ..labels.description import FULL_SPHERE, datasets_root
+from ..labels.records import Identifier
 from .placing import dataset_camera
 from .records import Record, make_records
 
 WHU_CLASSES = ("light", "crosswalk", "warning_line", "car")
 WHU_SIGN = "traffic_sign"
-
-logger = logging.getLogger(__name__)
 
 
 def register_dataset(
@@ -30,9 +28,9 @@ def register_dataset(
     `classes` stands in for the data's own, to give the data the class ids of a trained model.
     """
     dataset = load_and_report(source)
-    camera = dataset_camera(dataset.description)
     for split in dataset.splits:
-        _register(f"{name}_{split}", lambda: dataset, split, classes or dataset.classes, camera)
+        _register(f"{name}_{split}", lambda: dataset, split, classes or dataset.classes, keep=True)
+        _describe(f"{name}_{split}", dataset)
     return dataset
 
 
@@ -44,9 +42,7 @@ def register_whu() -> None:
         load = functools.partial(_load_from_datasets_root, description)
         for split in ("train", "val"):
             if f"{name}_{split}" not in DatasetCatalog:
-                _register(
-                    f"{name}_{split}", load, split, description.classes, dataset_camera(description)
-                )
+                _register(f"{name}_{split}", load, split, description.classes)
 
 
 def _load_from_datasets_root(description: Description) -> Dataset:
@@ -59,28 +55,39 @@ def _load_from_datasets_root(description: Description) -> Dataset:
     return load_and_report(replace(description, root=root))
 
 
-def load_and_report(source: Path | str | Description) -> Dataset:
-    dataset = load_dataset(source)
-    if dataset.split_by_us:
-        logger.info("The data has no test split, so about a fifth of it is held out as `val`.")
-    examples = {problem.kind: problem for problem in reversed(dataset.problems)}
-    for kind, count in Counter(problem.kind for problem in dataset.problems).items():
-        logger.warning(f"{kind} ({count}; `omni-d2 check` lists all): {examples[kind]}")
-    return dataset
-
-
 def _register(
-    name: str, load: Callable[[], Dataset], split: str, classes: Sequence[str], camera: Camera
+    name: str, load: Callable[[], Dataset], split: str, classes: Sequence[str], keep: bool = False
 ) -> None:
     def records() -> list[Record]:
         dataset = load()
         if split not in dataset.splits:
             raise InputError(f"{dataset.description.root} has no `{split}` split")
         ids = {name: i for i, name in enumerate(classes) if name not in dataset.description.ignore}
-        return make_records([image for image in dataset.splits[split] if image.usable], ids, camera)
+        usable = [image for image in dataset.splits[split] if image.usable]
+        return make_records(usable, ids, dataset_camera(dataset.description))
 
     for catalog in (DatasetCatalog, MetadataCatalog):
         catalog.pop(name, None)
-    DatasetCatalog.register(name, functools.cache(records) if camera.mount.height else records)
-    latitude = camera.latitude if isinstance(camera, Equirectangular) else FULL_SPHERE
-    MetadataCatalog.get(name).set(thing_classes=list(classes), latitude=latitude, camera=camera)
+    DatasetCatalog.register(name, functools.cache(records) if keep else records)
+    MetadataCatalog.get(name).thing_classes = list(classes)
+
+
+def _describe(name: str, dataset: Dataset) -> None:
+    camera, metadata = dataset_camera(dataset.description), MetadataCatalog.get(name)
+    stated, ids = (
+        dataset.description.states_camera,
+        numbered(metadata.thing_classes, dataset.category_ids),
+    )
+    metadata.set(
+        camera=camera,
+        camera_stated=stated,
+        latitude=getattr(camera, "latitude", FULL_SPHERE) if stated else dataset.latitude,
+        thing_dataset_id_to_contiguous_id={key: index for index, key in enumerate(ids.values())},
+    )
+
+
+def category_ids(name: str) -> list[Identifier]:
+    """Of a registered data set's classes, as its label files have them."""
+    metadata = MetadataCatalog.get(name)
+    indices = metadata.get("thing_dataset_id_to_contiguous_id") or {}
+    return sorted(indices, key=indices.__getitem__) or [*range(1, len(metadata.thing_classes) + 1)]

@@ -9,6 +9,7 @@ from detectron2.config import CfgNode, configurable
 from detectron2.structures import Boxes, BoxMode, Instances
 
 from ..geometry import Camera
+from .augmentation import or_global
 from .images import read_image
 from .people import People
 from .records import Record
@@ -39,8 +40,8 @@ class GroundMapper:
             "most_proposals": cfg.DATASETS.PRECOMPUTED_PROPOSAL_TOPK_TEST,
         }
 
-    def __call__(self, record: Record) -> dict[str, Any]:
-        flipped = self.is_train and self.flip and bool(np.random.rand() < 0.5)
+    def __call__(self, record: Record, random: np.random.Generator | None = None) -> dict[str, Any]:
+        flipped = self.is_train and self.flip and or_global(random).random() < 0.5
         image = read_flipped(record["file_name"], flipped)
         given = {key: record[key] for key in _KEPT if key in record}
         given |= self.model_input(image, record["camera"], record["file_name"])

@@ -1,5 +1,6 @@
 """The objects of one image, labelled or detected, and how they move with the image."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -8,9 +9,11 @@ from detectron2.structures import BoxMode, Instances
 from torch import Tensor
 
 from .. import geometry
-from ..geometry import Camera, Equirectangular
+from ..geometry import Camera, Equirectangular, LonLatGrid
 from ..geometry.rotations import rotate
-from ..geometry.wrapped_boxes import edge_tolerance, rectangle_area
+from ..geometry.spherical_fitting import spherical_within_rectangles
+from ..geometry.wrapped_boxes import rectangle_area
+from ..labels.records import edge_tolerance
 from .records import Record, entries_of
 
 ANY_CLASS = -1
@@ -21,6 +24,7 @@ class ImageObjects:
     """What objects have with any camera. `boxes` are XYXY.
 
     An `ignored` object is neither a target nor an error, for its class or for `ANY_CLASS`.
+    `spherical` is set where the source had such boxes.
     """
 
     camera: Camera
@@ -30,6 +34,7 @@ class ImageObjects:
     ignored: Tensor
     crowd: Tensor
     fill: Tensor  # the share of its box that an object covers
+    spherical: Tensor | None = None
 
     @classmethod
     def from_record(cls, record: Record, camera: Camera) -> Self:
@@ -48,14 +53,32 @@ class ImageObjects:
         crowd = column("iscrowd", 0, torch.bool)
         ignored = crowd | column("difficult", 0, torch.bool) | (classes == ANY_CLASS)
         fill = (column("area", torch.nan, boxes.dtype) / rectangle_area(boxes)).nan_to_num(1)
-        return cls(camera, boxes, classes, torch.ones(len(boxes)), ignored, crowd, fill)
+        objects = cls(camera, boxes, classes, torch.ones(len(boxes)), ignored, crowd, fill)
+        given = [index for index, entry in enumerate(entries) if "spherical_box" in entry]
+        if not given and isinstance(camera, LonLatGrid):
+            return objects
+        everywhere = len(given) == len(boxes)
+        spherical = boxes.new_empty(len(boxes), 5) if everywhere else objects.spherical_boxes()
+        spherical[given] = boxes.new_tensor([entries[i]["spherical_box"] for i in given]).view(
+            -1, 5
+        )
+        return replace(objects, spherical=spherical)
 
     @classmethod
     def from_detections(cls, instances: Instances, camera: Camera) -> Self:
         instances = instances.to("cpu")
         no = torch.zeros(len(instances), dtype=torch.bool)
         boxes, fill = instances.pred_boxes.tensor.double(), torch.ones(len(instances))
-        return cls(camera, boxes, instances.pred_classes, instances.scores, no, no, fill)
+        spherical = instances.get_fields().get("pred_spherical_boxes")
+        spherical = None if spherical is None else spherical.double()
+        return cls(camera, boxes, instances.pred_classes, instances.scores, no, no, fill, spherical)
+
+    @staticmethod
+    def cat(parts: Sequence["ImageObjects"]) -> "ImageObjects":
+        """They share their type and camera."""
+        names = [name for name, value in vars(parts[0]).items() if torch.is_tensor(value)]
+        columns: dict[str, Any] = {k: torch.cat([getattr(p, k) for p in parts]) for k in names}
+        return replace(parts[0], **columns)
 
     def __len__(self) -> int:
         return len(self.boxes)
@@ -64,47 +87,37 @@ class ImageObjects:
         columns: dict[str, Any] = {k: v[index] for k, v in vars(self).items() if torch.is_tensor(v)}
         return replace(self, **columns)
 
-    def places(self) -> dict[str, Tensor]:
-        """Where each object is, by the measures that scores are broken down by."""
-        return {}
+    def spherical_boxes(self) -> Tensor:
+        if self.spherical is not None:
+            return self.spherical
+        if isinstance(self.camera, LonLatGrid):
+            return geometry.wrapped_to_spherical(self.boxes, self.camera)
+        return spherical_within_rectangles(self.boxes, self.camera)
+
+    def centres(self) -> Tensor:
+        """[N, 2] longitude and latitude."""
+        if self.spherical is not None:
+            return self.spherical[:, :2]
+        middles = (self.boxes[:, :2] + self.boxes[:, 2:]) / 2
+        if not isinstance(self.camera, LonLatGrid):
+            return geometry.rays_to_lonlat(self.camera.unproject_level(middles)[0])
+        lon, lat = self.camera.to_lonlat(middles).T
+        return torch.stack([(lon + 180) % 360 - 180, lat], dim=1)
+
+    def joined(self) -> Self:
+        """With halves at the two side edges made one object, if those edges meet."""
+        return self
+
+    def cut(self) -> Self:
+        """With objects on the seam cut in two, if there is a seam."""
+        return self
 
 
 @dataclass(frozen=True)
 class Objects(ImageObjects):
-    """Of a panorama. `boxes` are wrapped. `spherical` is set where the source had such boxes."""
+    """Of a 360-degree panorama. `boxes` are wrapped."""
 
     camera: Equirectangular
-    spherical: Tensor | None = None
-
-    @classmethod
-    def from_record(cls, record: Record, camera: Camera) -> Self:
-        objects, entries = super().from_record(record, camera), entries_of(record)
-        if not (given := [i for i, entry in enumerate(entries) if "spherical_box" in entry]):
-            return objects
-        spherical = objects.spherical_boxes()
-        spherical[given] = spherical.new_tensor([entries[i]["spherical_box"] for i in given])
-        return replace(objects, spherical=spherical)
-
-    @classmethod
-    def from_detections(cls, instances: Instances, camera: Camera) -> Self:
-        objects = super().from_detections(instances, camera)
-        if not instances.has("pred_spherical_boxes"):
-            return objects
-        return replace(objects, spherical=instances.pred_spherical_boxes.cpu().double())
-
-    def places(self) -> dict[str, Tensor]:
-        boxes = self.boxes
-        if self.spherical is None:
-            latitude = self.camera.to_lonlat((boxes[:, :2] + boxes[:, 2:]) / 2)[:, 1]
-        else:
-            latitude = self.spherical[:, 1]
-        on_seam = (boxes[:, 0] <= 0) | (boxes[:, 2] >= self.camera.width)
-        return {"on_seam": on_seam, "latitude": latitude.abs()}
-
-    def spherical_boxes(self) -> Tensor:
-        if self.spherical is None:
-            return geometry.wrapped_to_spherical(self.boxes, self.camera)
-        return self.spherical
 
     def outlines(self) -> Tensor:
         if self.spherical is None:
@@ -112,8 +125,10 @@ class Objects(ImageObjects):
         return geometry.spherical_outlines(self.spherical)
 
     def joined(self) -> Self:
-        """With halves at the two side edges made one object."""
-        if self.spherical is not None:
+        if (
+            self.spherical is not None
+            or not (self.boxes[:, 0] <= edge_tolerance(self.camera.width)).any()
+        ):
             return self
         boxes, halves = geometry.join_at_seam(
             self.boxes, 2 * self.classes + self.crowd, self.camera.width
@@ -121,7 +136,6 @@ class Objects(ImageObjects):
         return replace(self[halves[:, 0]], boxes=boxes, ignored=self.ignored[halves].all(dim=1))
 
     def cut(self) -> Self:
-        """With objects on the seam cut in two."""
         boxes, source = geometry.cut_at_seam(self.boxes, self.camera.width)
         return replace(self[source], boxes=boxes, spherical=None)
 
@@ -168,3 +182,7 @@ class Objects(ImageObjects):
             boxes=geometry.enclose_outlines(outlines, self.camera),
             spherical=geometry.rotate_spherical_boxes(whole.spherical_boxes(), rotation),
         )
+
+
+def objects_for(camera: Camera) -> type[ImageObjects]:
+    return Objects if camera.wraps else ImageObjects

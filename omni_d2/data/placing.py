@@ -1,17 +1,21 @@
-"""Gives labels the pixel boxes and ground boxes that their camera implies."""
+"""Gives images their cameras, and labels the boxes that those imply."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 import torch
 from torch import Tensor
 
 from .. import geometry
 from ..errors import InputError
-from ..geometry import Camera, Equirectangular
+from ..geometry import Camera, Equirectangular, Lens, LonLatGrid, PanoramaPart
+from ..geometry.spherical_fitting import spherical_around_polygons, spherical_within_rectangles
 from ..labels import Dataset, Description, Label, LabelledImage, Problem
 from ..labels.checks import box_fault
+from ..labels.description import FULL_SPHERE
+from ..labels.records import Coverage, rotated_corners
 
 _FITTED_AT_ONCE = 256
 
@@ -20,29 +24,48 @@ def dataset_camera(description: Description) -> Camera:
     """`Camera.for_image` gives it each image's size."""
     if description.camera_file:
         return geometry.load_camera(description.camera_file)
-    return Equirectangular(2, 1, description.latitude)
+    return Equirectangular(2, 1, description.latitude or FULL_SPHERE)
+
+
+def image_camera(
+    camera: Camera, size: tuple[int, int], coverage: Coverage | None, name: str = "The image"
+) -> Camera:
+    """The camera of one image. A panorama may say itself what it covers."""
+    if coverage is None or not isinstance(camera, LonLatGrid):
+        return camera.for_image(*size, name)
+    (west, east), latitude = coverage
+    if east - west >= 360:
+        return Equirectangular(*size, latitude, mount=camera.mount)
+    return PanoramaPart(*size, latitude, (west, east), mount=camera.mount)
 
 
 def placed_labels(
     images: Sequence[LabelledImage], camera: Camera
 ) -> list[tuple[Camera, list[Label]]]:
-    """Each image's camera and usable labels. With a camera's height, they get ground boxes."""
-    cameras: dict[tuple[int, int], Camera] = {}
+    """Each image's camera and usable labels.
+
+    With a camera's height, they get ground boxes. With a lens, they get spherical boxes in the
+    level frame.
+    """
+    cameras: dict[tuple, Camera] = {}
     placed, unfitted = [], defaultdict(list)
     for image in images:
         assert image.size is not None
-        if image.size not in cameras:
-            cameras[image.size] = camera.for_image(*image.size, str(image.path))
-        labels = usable_labels(image, own := cameras[image.size])
+        if (key := (image.size, image.coverage)) not in cameras:
+            cameras[key] = image_camera(camera, *key, str(image.path))
+        labels = usable_labels(image, own := cameras[key])
         if own.mount.height:
             labels = with_halves_joined(labels, own)
-            for label in (label for label in labels if not label.ground_box):
-                unfitted[own, _closest_shape(label)].append(label)
+        for label in labels:
+            if own.mount.height and not label.ground_box:
+                unfitted[_fit_ground_boxes, own, _closest_shape(label)].append(label)
+            if isinstance(own, Lens):
+                unfitted[_fit_spherical_boxes, own, _closest_shape(label)].append(label)
         placed.append((own, labels))
-    for (own, shape), labels in unfitted.items():
+    for (fit, own, shape), labels in unfitted.items():
         labels.sort(key=lambda label: len(getattr(label, shape)))
         for start in range(0, len(labels), _FITTED_AT_ONCE):
-            _fit_ground_boxes(labels[start : start + _FITTED_AT_ONCE], shape, own)
+            fit(labels[start : start + _FITTED_AT_ONCE], shape, own)
     return placed
 
 
@@ -117,6 +140,18 @@ def _padded_polygons(polygons: Sequence[tuple[float, ...]]) -> Tensor:
     longest = max(map(len, polygons))
     rows = [[*each, *each[-2:] * ((longest - len(each)) // 2)] for each in polygons]
     return torch.tensor(rows, dtype=torch.float32).view(len(rows), -1, 2)
+
+
+def _fit_spherical_boxes(labels: list[Label], shape: str, camera: Camera) -> None:
+    values = [getattr(label, shape) for label in labels]
+    if shape == "box":
+        boxes = spherical_within_rectangles(torch.tensor(values), camera)
+    else:
+        polygons = [rotated_corners(each) for each in values] if shape == "rotated_box" else values
+        groups = (list(group) for _, group in groupby(polygons, lambda each: len(each) == 8))
+        boxes = torch.cat([spherical_around_polygons(_padded_polygons(g), camera) for g in groups])
+    for label, box in zip(labels, boxes.tolist(), strict=True):
+        label.spherical_box = tuple(box)
 
 
 def _fit_ground_boxes(labels: list[Label], shape: str, camera: Camera) -> None:

@@ -2,7 +2,8 @@
 
 A record adds its `camera`, and has under `ignored` the objects that are neither targets nor errors
 for any class. An annotation may add `spherical_box`, `difficult` and `area`. If the camera has a
-height, it adds `ground_box`, unless no ground box can stand for it.
+height, it adds `ground_box`, unless no ground box can stand for it. With a lens, it always has a
+`spherical_box`, in the level frame.
 """
 
 from collections.abc import Sequence
@@ -30,7 +31,7 @@ def make_records(
         records.append(
             {
                 "file_name": str(image.path),
-                "image_id": image.name if image.id is None else image.id,
+                "image_id": image.identifier,
                 "width": fitted.width,
                 "height": fitted.height,
                 "camera": fitted,

@@ -15,7 +15,7 @@ from ..geometry import Camera, Equirectangular
 from ..geometry.ground_fitting import ellipses, subdivide
 from ..geometry.rotations import rotate
 from ..labels import Label
-from .resampling import Pyramid, spacing
+from .resampling import PixelMap, Pyramid, level_for, spacing
 
 _OUTLINE_POINTS = 64
 _LEAST_SEEN = 0.5  # of its outline, or a label becomes `difficult`
@@ -47,11 +47,13 @@ class Reprojection:
     def __init__(self, source: Camera, target: Camera) -> None:
         self.source, self.target = source, target
         pixels, seen = pixel_map(source, target)
-        self._map = pixels.numpy(), seen.numpy(), float(spacing(pixels, seen))
+        self._map = PixelMap(pixels.numpy(), seen.numpy(), source)
+        self.shrink = 2 ** level_for(float(spacing(pixels, seen)))  # what the source can spare
 
     def image(self, image: np.ndarray) -> np.ndarray:
-        """What the source camera did not see is black."""
-        return Pyramid(image, self.source.wraps).sample(*self._map)
+        """`image` may be up to `shrink` times smaller. What the source did not see is black."""
+        halvings = round(math.log2(self.shrink * image.shape[1] / self.source.width))
+        return self._map(Pyramid(image, self.source.wraps).level(max(0, halvings)))
 
     def label(self, label: Label) -> Label | None:
         """With its outline as a polygon, and a box around that. None if it is out of view."""

@@ -7,6 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..geometry import Camera
+
 LARGEST_IMAGE = 40_000_000  # pixels to render at once
 _NO_SECOND_MAP = np.empty(0, np.float32)
 _PROBES = 8  # each way, to measure how far apart positions lie
@@ -14,11 +16,20 @@ _PROBES = 8  # each way, to measure how far apart positions lie
 
 def sample(image: np.ndarray, pixels: np.ndarray, wraps: bool) -> np.ndarray:
     """Bilinear, at [rows, columns, 2] float32 positions. Outside the image it is black."""
+    positions = _positions(pixels, len(image), wraps)
+    return cv2.remap(image, positions, _NO_SECOND_MAP, cv2.INTER_LINEAR, borderMode=_border(wraps))
+
+
+def _positions(pixels: np.ndarray, rows: int, wraps: bool) -> np.ndarray:
+    """As OpenCV counts them. A panorama wraps at its sides, and not from pole to pole."""
     positions = pixels - np.float32(0.5)
-    if not wraps:
-        return cv2.remap(image, positions, _NO_SECOND_MAP, cv2.INTER_LINEAR)
-    np.clip(positions[..., 1], 0, len(image) - 1, out=positions[..., 1])
-    return cv2.remap(image, positions, _NO_SECOND_MAP, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
+    if wraps:
+        np.clip(positions[..., 1], 0, rows - 1, out=positions[..., 1])
+    return positions
+
+
+def _border(wraps: bool) -> int:
+    return cv2.BORDER_WRAP if wraps else cv2.BORDER_CONSTANT
 
 
 def spacing(pixels: Tensor, seen: Tensor) -> Tensor:
@@ -45,13 +56,42 @@ class Pyramid:
     def most_bytes(self) -> int:
         return self.levels[0].nbytes * 4 // 3
 
-    def sample(self, pixels: np.ndarray, seen: np.ndarray, spacing: float) -> np.ndarray:
-        """From the level whose pixels are about as far apart. What is not `seen` is black."""
-        wanted = max(0, math.floor(math.log2(max(spacing, 1)) + 0.25))
-        while len(self.levels) <= wanted and min((last := self.levels[-1]).shape[:2]) > 8:
+    def level(self, halvings: int) -> np.ndarray:
+        while len(self.levels) <= halvings and min((last := self.levels[-1]).shape[:2]) > 8:
             size = (last.shape[1] // 2, len(last) // 2)
             self.levels.append(cv2.resize(last, size, interpolation=cv2.INTER_AREA))
-        level = self.levels[min(wanted, len(self.levels) - 1)]
+        return self.levels[min(halvings, len(self.levels) - 1)]
+
+    def sample(self, pixels: np.ndarray, seen: np.ndarray, spacing: float) -> np.ndarray:
+        """From the level whose pixels are about as far apart. What is not `seen` is black."""
+        level = self.level(level_for(spacing))
         scale = np.divide(level.shape[1::-1], self.levels[0].shape[1::-1], dtype=np.float32)
-        sampled = sample(level, pixels * scale, self.wraps)
-        return sampled if seen.all() else cv2.copyTo(sampled, seen.view(np.uint8))
+        return _masked(sample(level, pixels * scale, self.wraps), seen)
+
+
+class PixelMap:
+    """Positions in a camera's image, kept ready for sampling image after image at any one size."""
+
+    def __init__(self, pixels: np.ndarray, seen: np.ndarray, camera: Camera) -> None:
+        self._pixels, self._seen, self._camera = pixels, seen, camera
+        self._ready: dict[tuple[int, ...], tuple[np.ndarray, np.ndarray]] = {}
+
+    def __call__(self, image: np.ndarray) -> np.ndarray:
+        camera, size = self._camera, image.shape[1::-1]
+        if (maps := self._ready.get(size)) is None:
+            scale = np.divide(size, (camera.width, camera.height), dtype=np.float32)
+            positions = _positions(self._pixels * scale, len(image), camera.wraps)
+            maps = cv2.convertMaps(positions, _NO_SECOND_MAP, cv2.CV_16SC2)
+            self._ready = {size: maps}
+        sampled = cv2.remap(
+            image, maps[0], maps[1], cv2.INTER_LINEAR, borderMode=_border(camera.wraps)
+        )
+        return _masked(sampled, self._seen)
+
+
+def level_for(spacing: float) -> int:
+    return max(0, math.floor(math.log2(max(spacing, 1)) + 0.25))
+
+
+def _masked(image: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    return image if seen.all() else cv2.copyTo(image, seen.view(np.uint8))

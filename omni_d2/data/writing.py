@@ -1,21 +1,15 @@
 """Writes new data sets."""
 
-import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from tqdm import tqdm
 
 from ..errors import InputError
-from ..labels import LabelledImage
-from ..labels.coco import write_coco
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
+from ..threads import Job, Result, cores
 
 
 @contextmanager
@@ -35,15 +29,8 @@ def new_folder(folder: Path) -> Iterator[Path]:
 
 
 def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job], title: str) -> list[Result]:
-    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as threads:
+    with ThreadPoolExecutor(min(8, cores())) as threads:
         try:
             return list(tqdm(threads.map(work, jobs), title, len(jobs), disable=None))
         finally:
             threads.shutdown(cancel_futures=True)
-
-
-def write_split(
-    file: Path, write: Callable[[Job], LabelledImage], jobs: Sequence[Job], classes: Sequence[str]
-) -> None:
-    """`write` saves one job's image, and `file` gets the labels of all, as COCO."""
-    write_coco(file, in_threads(write, jobs, f"Writing {file.stem}"), classes)

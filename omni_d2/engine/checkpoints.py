@@ -1,12 +1,12 @@
 """Writing checkpoints, and loading them into a model."""
 
+import io
+import json
 import logging
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import torch
 from detectron2.checkpoint.c2_model_loading import align_and_update_state_dicts
@@ -14,7 +14,10 @@ from detectron2.config import CfgNode
 from detectron2.data import MetadataCatalog
 from torch import nn
 
+from ..data.catalog import category_ids
 from ..errors import InputError
+from ..files import atomic_write
+from ..geometry import Camera
 from ..geometry.camera_file import describe_camera
 from .settings import dump_config
 from .weights import FORMAT_VERSION
@@ -25,7 +28,7 @@ _RUN_FILES = (
     "model_*.pth",
     _LAST,
     "metrics.json",
-    "results.json",
+    "*results.json",
     "precision_recall.json",
     "config.yaml",
     "events.out.*",
@@ -34,46 +37,38 @@ _RUN_FILES = (
 logger = logging.getLogger(__name__)
 
 
-@contextmanager
-def atomic_write(path: Path) -> Iterator[IO[bytes]]:
-    """The file appears whole, or stays as it was."""
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
 def save_checkpoint(
     path: Path, model: nn.Module, cfg: CfgNode, classes: Sequence[str], **state: Any
 ) -> None:
     """Write all that `Predictor` needs, with any further `state`, and mark it as the newest."""
+    metadata = MetadataCatalog.get(cfg.DATASETS.TRAIN[0])
     checkpoint = {
         "format_version": FORMAT_VERSION,
         "model": model.state_dict(),
         "config": dump_config(cfg),
         "classes": list(classes),
-        "camera": _training_camera(cfg),
+        "category_ids": category_ids(metadata.name),
+        "camera": _training_camera(cfg, metadata.get("camera")),
+        "camera_stated": metadata.get("camera_stated", True),
     }
+    torch.save(checkpoint | state, content := io.BytesIO())  # to a file, it garbles a full disk
     with atomic_write(path) as file:
-        torch.save(checkpoint | state, file)
+        file.write(content.getbuffer())
     with atomic_write(path.with_name(_LAST)) as file:
         file.write(path.name.encode())
 
 
-def _training_camera(cfg: CfgNode) -> dict[str, Any]:
-    camera = MetadataCatalog.get(cfg.DATASETS.TRAIN[0]).get("camera")
+def _training_camera(cfg: CfgNode, camera: Camera | None) -> dict[str, Any]:
     if camera is None or (camera.wraps and cfg.MODEL.BOX_TYPE != "ground"):
         return {"model": "equirectangular", "latitude": list(cfg.INPUT.LATITUDE)}
     return describe_camera(camera)
 
 
 def last_checkpoint(folder: Path) -> Path | None:
-    return folder / (folder / _LAST).read_text().strip() if (folder / _LAST).exists() else None
+    """The one that is marked, or else the newest."""
+    if (tag := folder / _LAST).is_file() and (marked := folder / tag.read_text().strip()).is_file():
+        return marked
+    return max(folder.glob("model_*.pth"), key=lambda file: file.stat().st_mtime_ns, default=None)
 
 
 def set_earlier_run_aside(folder: Path) -> None:
@@ -86,6 +81,15 @@ def set_earlier_run_aside(folder: Path) -> None:
     for file in [file for pattern in _RUN_FILES for file in folder.glob(pattern)]:
         file.rename(aside / file.name)
     logger.warning(f"{folder} held an earlier run, which is now in {aside}")
+
+
+def forget_metrics_from(iteration: int, folder: Path) -> None:
+    """Those steps are to be done again. A line that a kill cut short goes too."""
+    if not (path := folder / "metrics.json").exists():
+        return
+    whole = (line for line in path.read_bytes().splitlines(keepends=True) if line.endswith(b"}\n"))
+    with atomic_write(path) as file:
+        file.writelines(line for line in whole if json.loads(line)["iteration"] < iteration)
 
 
 def load_exactly(model: nn.Module, checkpoint: dict[str, Any], source: Path | str) -> None:

@@ -33,6 +33,7 @@ _CHOICES: dict[str, Any] = {
     "MODEL.ROI_HEADS.NAME": modeling.ROI_HEADS_REGISTRY,
 }
 _POSITIVE = ("INPUT.WIDTH", "SOLVER.MAX_ITER", "SOLVER.IMS_PER_BATCH", "SOLVER.CHECKPOINT_PERIOD")
+_LONGEST_SIDE = 32_000
 
 # detectron2's keys for what omni_d2 does in another way.
 REPLACED = {
@@ -41,7 +42,7 @@ REPLACED = {
         for limit in ("MIN", "MAX")
         for phase in ("TRAIN", "TEST")
     },
-    "INPUT.CROP.ENABLED": "A crop would break the wrap-around; see INPUT.BAND_SHARE.",
+    "INPUT.CROP.ENABLED": "INPUT.TILE_SIZE trains on crops.",
     "SOLVER.AMP.ENABLED": "MODEL.PRECISION sets the number type.",
     "DATALOADER.SAMPLER_TRAIN": "Images are drawn evenly.",
     "TEST.AUG.ENABLED": "There is no test-time augmentation.",
@@ -98,6 +99,13 @@ def check_config(cfg: CfgNode) -> None:
         raise InputError("SCNNROIHeads takes planar or wrapped boxes")
     if min(cfg.INPUT.HEIGHT, cfg.TEST.ROTATIONS, cfg.TEST.MAX_IMAGES) < 0:
         raise InputError("INPUT.HEIGHT, TEST.ROTATIONS and TEST.MAX_IMAGES should be 0 or more")
+    if tile := cfg.INPUT.TILE_SIZE:
+        if tile < 64:
+            raise InputError(f"INPUT.TILE_SIZE is {tile}, but should be 0, or 64 and more")
+        if cfg.MODEL.BOX_TYPE != "wrapped" or cfg.INPUT.ROTATION == "full":
+            raise InputError("INPUT.TILE_SIZE needs wrapped boxes, and no INPUT.ROTATION full")
+    if max(cfg.INPUT.WIDTH, cfg.INPUT.HEIGHT, tile) > _LONGEST_SIDE:
+        raise InputError(f"INPUT.WIDTH, HEIGHT and TILE_SIZE should be at most {_LONGEST_SIDE}")
     band = cfg.INPUT.LATITUDE
     if len(band) != 2 or not -90 <= band[0] < band[1] <= 90:
         raise InputError(f"INPUT.LATITUDE is {band}, but should be [south, north] in degrees")

@@ -48,7 +48,7 @@ def _scenes(home: Path, mirror: bool) -> Path:
 def _pictures(predictor: Predictor, image: np.ndarray) -> dict[str, np.ndarray]:
     found = predictor(image)
     pictures = {"": draw_detections(image, found, predictor.classes)}
-    if predictor.camera is not None:
+    if predictor.finds_people:
         pictures["_map"] = draw_map(found)
         if len(sure := (found.scores >= 0.5).nonzero()[:, 0]):
             longest = int(sure[found.steps[sure].argmax()])

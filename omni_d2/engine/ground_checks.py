@@ -93,12 +93,12 @@ def check_camera(cfg: CfgNode, name: str, camera: Camera | None, classes: Sequen
         if len(cfg.DATASETS.PROPOSAL_FILES_TEST) not in (0, len(cfg.DATASETS.TEST)):
             raise InputError("DATASETS.PROPOSAL_FILES_TEST needs one file for each test set")
     elif camera is not None and not camera.wraps:
-        flat = (cfg.MODEL.BOX_TYPE, cfg.INPUT.ROTATION, cfg.TEST.ROTATIONS, list(cfg.TEST.OVERLAPS))
-        if flat != ("planar", "none", 0, ["rectangles"]):
+        if cfg.TEST.ROTATIONS:
+            raise InputError(f"TEST.ROTATIONS needs 360-degree panoramas, and {name} has none")
+        if cfg.MODEL.BOX_TYPE == "planar" and cfg.INPUT.ROTATION != "none":
             raise InputError(
-                f"The config is for panoramas, and {name} has a mirror, fisheye or pinhole camera. "
-                "Use configs/omnidrl/fast.yaml or configs/baselines/faster_rcnn_r18_mirror.yaml, "
-                "or make panoramas with `omni-d2 reproject`."
+                f"The config is for flat panoramas, and {name} has a mirror, fisheye or pinhole "
+                "camera. Use configs/gscnn/r18_fisheye.yaml, or set INPUT.ROTATION none."
             )
 
 

@@ -1,43 +1,32 @@
-"""Data loaders."""
+"""Data loaders. Threads read and map the images, each image with random numbers of its own.
 
-import os
-from collections.abc import Iterable, Iterator
-from itertools import islice
+So a run sees the same inputs with any number of threads, and a resumed one goes on with them.
+"""
+
+import functools
+from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
+import numpy as np
 from detectron2.config import CfgNode
-from detectron2.data import (
-    DatasetCatalog,
-    build_detection_test_loader,
-    build_detection_train_loader,
-)
-from detectron2.data.samplers import TrainingSampler
+from detectron2.data import DatasetCatalog
 from detectron2.utils import comm
 
-from ..data import GroundMapper, PanoramaMapper
+from ..data import build_mapper
 from ..errors import InputError
+from ..threads import cores, prefetched
+
+Batch = list[dict[str, Any]]
 
 
-class _ResumedSampler(TrainingSampler):
-    def __init__(self, size: int, seed: int, skipped: int) -> None:
-        super().__init__(size, seed=seed)
-        self.skipped = skipped
-
-    def __iter__(self) -> Iterator[int]:
-        return islice(super().__iter__(), self.skipped // comm.get_world_size(), None)
+def _threads(cfg: CfgNode) -> int:
+    """On a CPU, loading gets only a quarter of the cores: the model needs the rest."""
+    return min(cfg.DATALOADER.NUM_WORKERS, cores() // 4 if cfg.MODEL.DEVICE == "cpu" else cores())
 
 
-def _mapper(cfg: CfgNode, is_train: bool) -> GroundMapper | PanoramaMapper:
-    return (GroundMapper if cfg.MODEL.BOX_TYPE == "ground" else PanoramaMapper)(cfg, is_train)
-
-
-def _workers(cfg: CfgNode) -> int:
-    """On a CPU, workers get only a quarter of the cores: the model needs the rest."""
-    cores = os.cpu_count() or 1
-    return min(cfg.DATALOADER.NUM_WORKERS, cores // 4 if cfg.MODEL.DEVICE == "cpu" else cores)
-
-
-def train_loader(cfg: CfgNode, start_iteration: int = 0) -> Iterable[list[dict[str, Any]]]:
+def train_loader(cfg: CfgNode, seed: int, start_iteration: int = 0) -> Iterator[Batch]:
+    """This process's share of each batch, without end."""
     records = [record for name in cfg.DATASETS.TRAIN for record in DatasetCatalog.get(name)]
     if not any(record["annotations"] for record in records):
         raise InputError(
@@ -46,20 +35,28 @@ def train_loader(cfg: CfgNode, start_iteration: int = 0) -> Iterable[list[dict[s
         )
     if cfg.DATALOADER.FILTER_EMPTY_ANNOTATIONS:
         records = [record for record in records if record["annotations"]]
-    batch = cfg.SOLVER.IMS_PER_BATCH
-    seed = cfg.SEED if cfg.SEED >= 0 else comm.shared_random_seed()
-    return build_detection_train_loader(
-        records,
-        mapper=_mapper(cfg, is_train=True),
-        sampler=_ResumedSampler(len(records), seed, start_iteration * batch),
-        total_batch_size=batch,
-        aspect_ratio_grouping=False,
-        num_workers=_workers(cfg),
-    )
+    mapper, batch = build_mapper(cfg, is_train=True), cfg.SOLVER.IMS_PER_BATCH
+
+    @functools.lru_cache(maxsize=2)
+    def order(epoch: int) -> np.ndarray:
+        return np.random.default_rng([seed, 0, epoch]).permutation(len(records))
+
+    def load(position: int) -> dict[str, Any]:
+        epoch, place = divmod(position, len(records))
+        return mapper(records[order(epoch)[place]], np.random.default_rng([seed, 1, position]))
+
+    positions = count(start_iteration * batch + comm.get_rank(), comm.get_world_size())
+    own = batch // comm.get_world_size()
+    inputs = prefetched(load, positions, _threads(cfg), ahead=2 * own)
+    return ([next(inputs) for _ in range(own)] for _ in count())
 
 
-def evaluation_loader(
-    cfg: CfgNode, records: list[dict[str, Any]]
-) -> Iterable[list[dict[str, Any]]]:
-    mapper = _mapper(cfg, is_train=False)
-    return build_detection_test_loader(records, mapper=mapper, num_workers=_workers(cfg))
+def own_share(records: Batch) -> Batch:
+    """The processes' shares follow each other, so that their results gather in order."""
+    rank, processes = comm.get_rank(), comm.get_world_size()
+    return records[len(records) * rank // processes : len(records) * (rank + 1) // processes]
+
+
+def evaluation_loader(cfg: CfgNode, records: Batch) -> Iterator[Batch]:
+    mapper = build_mapper(cfg, is_train=False)
+    return ([inputs] for inputs in prefetched(mapper, records, _threads(cfg)))

@@ -7,13 +7,21 @@ from typing import Any
 import numpy as np
 import torch
 from detectron2.config import CfgNode
+from detectron2.data import MetadataCatalog
 from detectron2.structures import Instances
 
 from ..data import GroundMapper, PanoramaMapper, read_image
+from ..data.catalog import category_ids
+from ..data.images import image_header
+from ..data.placing import image_camera
 from ..errors import InputError
-from ..geometry import Camera, load_camera
+from ..geometry import Camera, Equirectangular, load_camera
 from ..geometry.camera_file import parse_camera
-from ..modeling import OmniDRL, TimmBackbone, build_model
+from ..labels.description import FULL_SPHERE
+from ..labels.images import strip_coverage
+from ..labels.records import Identifier
+from ..modeling import build_model
+from ..modeling.inference import prepare_for_inference
 from .checkpoints import load_exactly
 from .config_checks import check_against_training
 from .hardware import autocast
@@ -21,18 +29,21 @@ from .progress import quieten_libraries
 from .settings import load_config, restore_config
 from .weights import read_checkpoint
 
+Picture = Path | str | np.ndarray
+_BOXES_ONLY = ("MODEL.MASK_ON", "False", "MODEL.KEYPOINT_ON", "False")
+
 
 class Predictor:
     """`Predictor(checkpoint)(image)` gives detectron2 `Instances`, in the image's own pixels.
 
-    They have `pred_boxes`, `scores` and `pred_classes`, which index `classes`. A box on the seam
-    has x2 past the image's width. A spherical-box model adds `pred_spherical_boxes`, and
-    `OmniDRL` lists what it adds.
+    They have `pred_boxes`, `scores` and `pred_classes`, which index `classes` and `category_ids`.
+    A box on the seam has x2 past the image's width. A spherical-box model adds
+    `pred_spherical_boxes`, a lens adds those and `pred_outlines`, and `OmniDRL` lists what it adds.
 
     Args:
         checkpoint: one of omni_d2's, or with `config` a stock one, which then runs without a seam.
         options: KEY VALUE overrides of the config.
-        camera: for OmniDRL, a camera or its file, in place of the one that it was trained with.
+        camera: a camera or its file, in place of the one that the model was trained with.
     """
 
     def __init__(
@@ -44,59 +55,89 @@ class Predictor:
     ) -> None:
         quieten_libraries()
         stored = read_checkpoint(checkpoint)
-        if config is not None:
-            band = stored.get("camera", {}).get("latitude")
-            cfg = load_config(config, [*(["INPUT.LATITUDE", str(band)] if band else []), *options])
-        elif "config" in stored:
-            cfg = restore_config(stored["config"], options)
-        else:
-            raise InputError(f"{checkpoint} holds no config. Give the one it was trained with.")
-        check_against_training(cfg, stored)
-        if cfg.MODEL.META_ARCHITECTURE == "ObjectClassifier":
-            raise InputError(f"{checkpoint} classifies given objects, and detects nothing")
-        cfg.MODEL.WEIGHTS = str(checkpoint)
-        numbered = [str(index) for index in range(cfg.MODEL.ROI_HEADS.NUM_CLASSES)]
-        self.classes: list[str] = stored.get("classes", numbered)
+        self.cfg = cfg = _config(stored, checkpoint, config, options)
+        self.classes, self.category_ids = _classes(stored, cfg)
         cfg.MODEL.ROI_HEADS.NUM_CLASSES = len(self.classes)
-        self.cfg, self.model = cfg, build_model(cfg).eval()
+        self.model = build_model(cfg).eval()
         load_exactly(self.model, stored, checkpoint)
-        self.camera = _ground_camera(cfg, stored, camera)
-        if isinstance(self.model, OmniDRL) and isinstance(self.model.backbone, TimmBackbone):
-            self.model.backbone.fold_batch_norm()
-            self.model.to(memory_format=torch.channels_last)
+        prepare_for_inference(self.model)
+        self.finds_people = cfg.MODEL.BOX_TYPE == "ground"
+        self.camera, self._camera_stated = _camera(stored, cfg, camera)
 
-    def __call__(
-        self, image: Path | str | np.ndarray, proposals: Instances | None = None
-    ) -> Instances:
+    def __call__(self, image: Picture, proposals: Instances | None = None) -> Instances:
         """`image` is a path, or an 8-bit BGR array of shape [height, width, 3].
 
         OmniDRL refines `proposals` if they are given: another detector's proposals or detections.
         """
-        name = "The image" if isinstance(image, np.ndarray) else str(image)
-        if not isinstance(image, np.ndarray):
-            image = read_image(image)
-        if image.dtype != np.uint8 or image.shape[2:] != (3,) or image.size == 0:
-            found = f"{image.dtype} {image.shape}"
-            raise InputError(f"Expected a uint8 image of shape [height, width, 3], got {found}")
-        if self.camera is not None:
-            given = GroundMapper.model_input(image, self.camera, name) | {"proposals": proposals}
-        elif proposals is None:
-            given = PanoramaMapper(self.cfg, is_train=False).model_input(image)
-        else:
+        if proposals is not None and not self.finds_people:
             raise InputError("Only OmniDRL refines proposals")
+        return self.detect(self.prepare(image) | {"proposals": proposals})
+
+    def prepare(self, image: Picture, camera: Camera | None = None) -> dict[str, Any]:
+        """The model's input, with the image's own `camera`. Any thread may call it."""
+        if isinstance(image, np.ndarray):
+            if image.dtype != np.uint8 or image.shape[2:] != (3,) or image.size == 0:
+                found = f"{image.dtype} {image.shape}"
+                raise InputError(f"Expected a uint8 image of shape [height, width, 3], got {found}")
+            size, coverage, name = (image.shape[1], len(image)), None, "The image"
+        else:
+            header = image_header(image)
+            size, coverage, name = header.size, header.coverage, str(image)
+        if camera is None and not self._camera_stated:
+            coverage = coverage or strip_coverage(size)
+        camera = image_camera(camera or self.camera, size, coverage, name)
+        if self.finds_people:
+            pixels = image if isinstance(image, np.ndarray) else read_image(image)
+            return GroundMapper.model_input(pixels, camera, name)
+        mapper = PanoramaMapper(self.cfg, is_train=False)
+        pixels = image if isinstance(image, np.ndarray) else mapper.read(image, camera)
+        return mapper.model_input(pixels, camera)
+
+    def detect(self, prepared: dict[str, Any]) -> Instances:
         with torch.no_grad(), autocast(self.cfg):
-            return self.model([given])[0]["instances"].to("cpu")
+            return self.model([prepared])[0]["instances"].to("cpu")
 
 
-def _ground_camera(
-    cfg: CfgNode, checkpoint: dict[str, Any], given: Camera | Path | str | None
-) -> Camera | None:
-    if cfg.MODEL.BOX_TYPE != "ground":
-        if given is not None:
-            raise InputError("Only OmniDRL takes a camera")
-        return None
-    if given is None:
-        if "camera" not in checkpoint:
-            raise InputError("The checkpoint holds no camera. Give one as `camera`.")
-        return parse_camera(checkpoint["camera"])
-    return given if isinstance(given, Camera) else load_camera(given)
+def _config(
+    stored: dict[str, Any], checkpoint: Path | str, file: Path | str | None, options: Sequence[str]
+) -> CfgNode:
+    if file is not None:
+        band = stored.get("camera", {}).get("latitude")
+        latitude = ("INPUT.LATITUDE", str(band)) if band else ()
+        cfg = load_config(file, [*_BOXES_ONLY, *latitude, *options])
+    elif "config" in stored:
+        cfg = restore_config(stored["config"], options)
+    else:
+        raise InputError(f"{checkpoint} holds no config. Give the one it was trained with.")
+    check_against_training(cfg, stored)
+    if cfg.MODEL.META_ARCHITECTURE == "ObjectClassifier":
+        raise InputError(f"{checkpoint} classifies given objects, and detects nothing")
+    cfg.MODEL.WEIGHTS = str(checkpoint)
+    return cfg
+
+
+def _classes(stored: dict[str, Any], cfg: CfgNode) -> tuple[list[str], list[Identifier]]:
+    """A stock checkpoint has those of its config's training set, such as COCO's."""
+    if names := stored.get("classes"):
+        return names, stored.get("category_ids") or [*range(1, len(names) + 1)]
+    count = 1 if cfg.MODEL.BOX_TYPE == "ground" else cfg.MODEL.ROI_HEADS.NUM_CLASSES
+    for name in cfg.DATASETS.TRAIN[:1]:
+        if len(names := MetadataCatalog.get(name).get("thing_classes", ())) == count:
+            return list(names), category_ids(name)
+    return [str(index) for index in range(count)], [*range(count)]
+
+
+def _camera(
+    stored: dict[str, Any], cfg: CfgNode, given: Camera | Path | str | None
+) -> tuple[Camera, bool]:
+    """Also whether someone stated it. If not, it is a panorama, whose shape tells its band."""
+    band = tuple(cfg.INPUT.LATITUDE)
+    if given is not None:
+        return given if isinstance(given, Camera) else load_camera(given), True
+    if not stored.get("camera_stated", "camera" in stored or band != FULL_SPHERE):
+        if cfg.MODEL.BOX_TYPE == "ground":
+            raise InputError("The checkpoint holds no camera. Give one.")
+        return Equirectangular(2, 1), False
+    return parse_camera(stored["camera"]) if "camera" in stored else Equirectangular(
+        2, 1, band
+    ), True

@@ -5,19 +5,21 @@ import logging
 import math
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import torch
 from detectron2.config import CfgNode
 from detectron2.data import DatasetCatalog
 from detectron2.evaluation import inference_context
+from detectron2.utils import comm
 from tabulate import tabulate
 from torch import nn
 
 from ..data.proposals import with_proposals
-from ..evaluation import AccuracyEvaluator, GroundEvaluator, PanoramaEvaluator, rotated_records
-from .checkpoints import atomic_write
+from ..evaluation import PanoramaEvaluator, build_evaluator, rotated_records
+from ..files import atomic_write, write_json
 from .hardware import autocast
-from .loaders import evaluation_loader
+from .loaders import evaluation_loader, own_share
 from .progress import progress_bar
 
 Results = dict[str, Any]
@@ -26,50 +28,57 @@ _METRICS = ("AP", "AP50", "AP75")
 logger = logging.getLogger(__name__)
 
 
-def evaluate(cfg: CfgNode, model: nn.Module) -> Results:
-    """detectron2's result dict. With several test sets, one for each by its name."""
-    return evaluate_with_curves(cfg, model)[0]
+def evaluate(cfg: CfgNode, model: nn.Module, folder: Path | None = None) -> Results:
+    """detectron2's result dict. With several test sets, one for each by its name.
 
-
-def evaluate_with_curves(cfg: CfgNode, model: nn.Module) -> tuple[Results, Results]:
-    """Also the precision-recall curves, by result and class."""
-    pairs = {name: _evaluate_on(cfg, model, name) for name in cfg.DATASETS.TEST}
+    `folder` gets it, the precision-recall curves, and the detections as COCO results.
+    """
+    folder = folder if comm.is_main_process() else None
+    pairs = {name: _evaluate_on(cfg, model, name, folder) for name in cfg.DATASETS.TEST}
+    results, curves = ({name: pair[part] for name, pair in pairs.items()} for part in (0, 1))
     if len(pairs) == 1:
-        return pairs[cfg.DATASETS.TEST[0]]
-    return {k: pair[0] for k, pair in pairs.items()}, {k: pair[1] for k, pair in pairs.items()}
+        results, curves = pairs[cfg.DATASETS.TEST[0]]
+    if folder:
+        write_json(curves, folder / "precision_recall.json")
+        write_json(results, folder / "results.json")
+    return results
 
 
-def _evaluator(cfg: CfgNode, name: str) -> AccuracyEvaluator | PanoramaEvaluator:
-    if cfg.MODEL.META_ARCHITECTURE == "ObjectClassifier":
-        return AccuracyEvaluator(name)
-    kind = GroundEvaluator if cfg.MODEL.BOX_TYPE == "ground" else PanoramaEvaluator
-    return kind(name, cfg.TEST.OVERLAPS, max(100, cfg.TEST.DETECTIONS_PER_IMAGE))
-
-
-def _evaluate_on(cfg: CfgNode, model: nn.Module, name: str) -> tuple[Results, Results]:
+def _test_records(cfg: CfgNode, name: str) -> list[dict[str, Any]]:
     records = DatasetCatalog.get(name)
-    if not records:
-        logger.warning(f"{name} has no usable images, so there are no scores for it.")
-        return {}, {}
     if 0 < (most := cfg.TEST.MAX_IMAGES) < len(records):
         records = [records[index * len(records) // most] for index in range(most)]
-    if files := cfg.DATASETS.PROPOSAL_FILES_TEST if cfg.MODEL.BOX_TYPE == "ground" else ():
-        records = with_proposals(records, Path(files[cfg.DATASETS.TEST.index(name)]))
+    if records and cfg.MODEL.BOX_TYPE == "ground" and (files := cfg.DATASETS.PROPOSAL_FILES_TEST):
+        return with_proposals(records, Path(files[cfg.DATASETS.TEST.index(name)]))
+    return records
+
+
+def _evaluate_on(
+    cfg: CfgNode, model: nn.Module, name: str, folder: Path | None
+) -> tuple[Results, Results]:
+    if not (records := _test_records(cfg, name)):
+        logger.warning(f"{name} has no usable images, so there are no scores for it.")
+        return {}, {}
     tests = {"": records}
     if cfg.TEST.ROTATIONS:
         tests["rotated_"] = rotated_records(
             records, cfg.TEST.ROTATIONS, cfg.TEST.ROTATION_OFFSET, cfg.TEST.ONE_ROTATION_EACH
         )
-    evaluator, curves = _evaluator(cfg, name), {}
+    evaluator, curves = build_evaluator(cfg, name), {}
     results: Results = {}
     for prefix, test in tests.items():
         evaluator.reset()
+        own = own_share(test)
         with inference_context(model), torch.no_grad(), autocast(cfg):
-            for inputs in progress_bar(evaluation_loader(cfg, test), "Testing"):
+            for inputs in progress_bar(evaluation_loader(cfg, own), "Testing", total=len(own)):
                 evaluator.process(inputs, model(inputs))
         results |= {prefix + task: scores for task, scores in evaluator.evaluate().items()}
         if isinstance(evaluator, PanoramaEvaluator):
             curves[f"{prefix}bbox"] = evaluator.curves
+            if folder and not prefix:
+                start = "" if len(cfg.DATASETS.TEST) == 1 else f"{quote(name, safe='')}_"
+                with atomic_write(folder / f"{start}coco_instances_results.json") as file:
+                    file.write(json.dumps(evaluator.coco_results()).encode())
     if results:
         logger.info(f"Scores on {name} ({len(records)} images):\n{_tables(results)}")
     return results, curves
@@ -96,10 +105,3 @@ def _ap_table(results: Results) -> str:
     others = [task for task in results if "bbox" in task and task != "bbox"]
     rows += [[task, *(results[task][m] for m in _METRICS)] for task in others]
     return tabulate(rows, ["", *_METRICS], floatfmt=".1f")
-
-
-def write_json(values: Any, path: Path) -> None:
-    """JSON has no NaN, so a score without any labels behind it is null."""
-    strict = json.loads(json.dumps(values), parse_constant=lambda _: None)
-    with atomic_write(path) as file:
-        file.write(json.dumps(strict, indent=2).encode())

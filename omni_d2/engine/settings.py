@@ -6,11 +6,13 @@ from contextlib import contextmanager
 from importlib import resources
 from pathlib import Path
 
+import detectron2
 import yaml
 from detectron2.config import CfgNode, get_cfg
 
 from ..config import add_omni_config
 from ..errors import InputError
+from ..labels.documents import mapping, parse_yaml
 from .config_checks import REPLACED, changed_from_stock, check_config, leaves
 from .hardware import pick_device
 from .progress import quieten_libraries
@@ -25,15 +27,35 @@ def default_config() -> CfgNode:
 
 
 def load_config(file: Path | str, options: Sequence[str] = ()) -> CfgNode:
-    """A config file with KEY VALUE overrides. A shipped one is also found by its short path."""
-    path = Path(file)
-    shipped = Path(str(resources.files("omni_d2.configs")), str(file).removeprefix("configs/"))
-    if not path.is_file() and not shipped.is_file():
+    """A config file with KEY VALUE overrides.
+
+    One that ships with omni_d2 or with detectron2 is also found by its path below `configs/`.
+    """
+    homes = (
+        resources.files("omni_d2.configs"),
+        Path(detectron2.__file__).parent / "model_zoo/configs",
+    )
+    shipped = (Path(str(home), str(file).removeprefix("configs/")) for home in homes)
+    if not (path := next(filter(Path.is_file, [Path(file), *shipped]), None)):
         raise InputError(f"There is no config file at {file}")
     cfg = default_config()
     with _merging(str(file), cfg):
-        cfg.merge_from_file(str(path if path.is_file() else shipped), allow_unsafe=False)
+        _check_files(path)
+        cfg.merge_from_file(str(path), allow_unsafe=False)
     return _finish(cfg, options)
+
+
+def _check_files(path: Path, children: tuple[Path, ...] = ()) -> None:
+    """A config and its bases are plain YAML on this machine."""
+    if path.suffix == ".py":
+        raise ValueError("a Python config could run code, so only YAML is read")
+    if path.resolve() in children:
+        raise ValueError(f"{path.name} is its own _BASE_")
+    bases = mapping(parse_yaml(path.read_bytes(), unique=False), "a config").get("_BASE_", [])
+    for base in [bases] if isinstance(bases, str) else bases:
+        if "://" in base:
+            raise ValueError(f"_BASE_ should be a file, not {base}")
+        _check_files(path.parent / Path(base).expanduser(), (*children, path.resolve()))
 
 
 def dump_config(cfg: CfgNode) -> str:

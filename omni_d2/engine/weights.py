@@ -9,9 +9,11 @@ import torch
 from detectron2.utils.file_io import PathManager
 
 from ..errors import InputError
+from ..labels.documents import refuse_alias_bomb
 
 FORMAT_VERSION = 1
 
+_STOCK_KEYS = {"model", "__author__", "matching_heuristics"}
 _ARRAY_PARTS = {
     ("numpy", "ndarray"),
     ("numpy", "dtype"),
@@ -31,10 +33,15 @@ class _ArrayUnpickler(pickle.Unpickler):
         return super().find_class(module, name)
 
 
+def local_file(path: Path | str) -> Path:
+    """A model zoo's address is downloaded, once."""
+    return Path(PathManager.get_local_path(str(path)))
+
+
 def read_checkpoint(path: Path | str) -> dict[str, Any]:
     """A checkpoint of ours, of stock detectron2 or of its model zoo. "model" holds its tensors."""
     try:
-        local = Path(PathManager.get_local_path(str(path)))
+        local = local_file(path)
         with local.open("rb") as file:
             if local.suffix == ".pkl":
                 checkpoint = _from_model_zoo(_ArrayUnpickler(file, encoding="latin1").load())
@@ -42,6 +49,9 @@ def read_checkpoint(path: Path | str) -> dict[str, Any]:
                 checkpoint = torch.load(file, map_location="cpu", weights_only=True)
         if "model" not in checkpoint:
             checkpoint = {"model": checkpoint}
+        if "format_version" not in checkpoint:  # the other keys of a foreign one mean other things
+            checkpoint = {key: checkpoint[key] for key in checkpoint.keys() & _STOCK_KEYS}
+        refuse_alias_bomb(checkpoint.get("config", ""))
         checkpoint["model"] = {k: torch.as_tensor(v) for k, v in checkpoint["model"].items()}
     except FileNotFoundError as error:
         raise InputError(f"There are no weights at {path}") from error

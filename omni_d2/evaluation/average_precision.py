@@ -1,124 +1,145 @@
-"""AP by pycocotools' matching and accumulation, on overlaps that are computed here."""
+"""COCO's AP with any overlap: overall, by size, by place on the sphere and by class."""
 
-import contextlib
-import io
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from pycocotools.cocoeval import COCOeval
 
 from ..data.objects import ANY_CLASS, ImageObjects
+from ..geometry import LonLatGrid
 from ..geometry.wrapped_boxes import intersection_over_union, rectangle_area
+from .matching import RECALLS, THRESHOLDS, Pairs, match, precision_curve, ranks_in_runs
 from .overlaps import Overlap
 
-
-class _Subset(NamedTuple):
-    """Objects with a property in a range. pycocotools scores these as it does its area ranges."""
-
-    low: float
-    high: float
-    property: str
-
-
-_ALL = _Subset(0, math.inf, "pixels")
-_SIZES = {
-    "s": _Subset(0, 32**2, "pixels"),
-    "m": _Subset(32**2, 96**2, "pixels"),
-    "l": _Subset(96**2, math.inf, "pixels"),
-}
-_PLACES = {
-    "seam": _Subset(1, 1, "on_seam"),
-    "lat0-20": _Subset(0, 20, "latitude"),
-    "lat20-45": _Subset(20, 45, "latitude"),
-    "lat45-90": _Subset(45, 90, "latitude"),
+Images = Sequence[tuple[ImageObjects, ImageObjects]]
+_IMAGES_AT_ONCE = 256
+# A property of an object, and its range.
+_SUBSETS = {
+    "": ("pixels", 0, math.inf),
+    "s": ("pixels", 0, 32**2),
+    "m": ("pixels", 32**2, 96**2),
+    "l": ("pixels", 96**2, math.inf),
+    "@seam": ("on_seam", 1, 1),
+    "@lat0-20": ("latitude", 0, 20),
+    "@lat20-45": ("latitude", 20, 45),
+    "@lat45-90": ("latitude", 45, 90),
 }
 
 
-def _entries(objects: ImageObjects) -> list[dict[str, Any]]:
-    columns = {
-        "id": torch.arange(1, len(objects) + 1),
-        "score": objects.scores,
-        # To pycocotools, a crowd is ignored and can absorb any number of detections.
-        "iscrowd": objects.ignored,
-        "ignore": objects.ignored,
-        "pixels": (rectangle_area(objects.boxes) * objects.fill).round(decimals=6),
-    } | objects.places()
-    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-    return [dict(zip(columns, row, strict=True)) for row in rows]
+class _Outcomes(NamedTuple):
+    """Of D detections and G labels, by S subsets and T thresholds."""
 
-
-class _Evaluation(COCOeval):
-    def __init__(self, images: int, classes: int, subsets: list[_Subset], limit: int) -> None:
-        super().__init__(iouType="bbox")
-        self.params.imgIds, self.params.catIds = list(range(images)), list(range(classes))
-        self.params.areaRng, self.params.maxDets = subsets, [limit]
-        self._overlaps: dict[tuple[int, int], Any] = defaultdict(list)
-
-    def add(
-        self, image: int, labels: ImageObjects, detections: ImageObjects, overlap: Overlap
-    ) -> None:
-        detections = detections[detections.scores.argsort(descending=True, stable=True)]
-        shared, area = overlap.intersection(detections, labels), overlap.area(detections)[:, None]
-        ious = intersection_over_union(shared, area, overlap.area(labels))
-        overlaps = torch.where(labels.crowd, (shared / area).nan_to_num(), ious).numpy()
-        label_entries, detection_entries = _entries(labels), _entries(detections)
-        label_classes, detection_classes = labels.classes.numpy(), detections.classes.numpy()
-        for class_id in np.setdiff1d(np.union1d(label_classes, detection_classes), ANY_CLASS):
-            rows = np.flatnonzero(detection_classes == class_id)[: self.params.maxDets[0]]
-            columns = np.flatnonzero((label_classes == class_id) | (label_classes == ANY_CLASS))
-            self._dts[image, class_id] = [detection_entries[row] for row in rows]
-            self._gts[image, class_id] = [label_entries[column] for column in columns]
-            if len(rows) and len(columns):
-                self._overlaps[image, class_id] = overlaps[np.ix_(rows, columns)]
-
-    def _prepare(self) -> None:
-        """`add` has done it."""
-
-    def computeIoU(self, image: int, class_id: int) -> Any:
-        return self._overlaps[image, class_id]
-
-    def evaluateImg(self, image: int, class_id: int, subset: _Subset, limit: int) -> Any:
-        for entry in self._gts[image, class_id] + self._dts[image, class_id]:
-            entry["area"] = entry[subset.property]
-        return super().evaluateImg(image, class_id, subset, limit)
+    images: np.ndarray  # [D]
+    classes: np.ndarray  # [D]
+    scores: np.ndarray  # [D]
+    hit: np.ndarray  # [S, T, D]
+    counts: np.ndarray  # [S, T, D]: it is a hit or an error
+    label_classes: np.ndarray  # [G]
+    wanted: np.ndarray  # [S, G]
 
 
 def average_precision(
-    images: Sequence[tuple[ImageObjects, ImageObjects]],
-    classes: Sequence[str],
-    overlap: Overlap,
-    limit: int,
+    images: Images, classes: Sequence[str], overlap: Overlap, limit: int
 ) -> tuple[dict[str, float], dict[str, list[float]]]:
     """For (labels, detections) per image: scores in percent, NaN where there are no such labels.
 
     Also each labelled class's precision at IoU 0.5, at 101 even recalls from 0 to 1.
     """
-    measures = images[0][0].places() if images else {}
-    places = {name: subset for name, subset in _PLACES.items() if subset.property in measures}
-    subsets = [_ALL, *_SIZES.values(), *places.values()]
-    evaluation = _Evaluation(len(images), len(classes), subsets, limit)
-    for image, (labels, found) in enumerate(images):
-        evaluation.add(
-            image, overlap.prepare_labels(labels), overlap.prepare_detections(found), overlap
-        )
-    with contextlib.redirect_stdout(io.StringIO()):
-        evaluation.evaluate()
-        evaluation.accumulate()
+    precision = np.full((len(_SUBSETS), len(THRESHOLDS), len(classes), len(RECALLS)), np.nan)
+    if images:
+        _fill_in(precision, _outcomes(images, overlap, limit))
 
-    def scores(subset: _Subset, class_id: int | slice = slice(None)) -> dict[str, float]:
-        precision = evaluation.eval["precision"][:, :, class_id, subsets.index(subset)]
-        parts = {"AP": precision, "AP50": precision[0], "AP75": precision[5]}
-        known = {name: part[part > -1] for name, part in parts.items()}
+    def scores(curves: np.ndarray, suffix: str) -> dict[str, float]:
+        parts = {"AP": curves, "AP50": curves[0], "AP75": curves[5]}
+        known = {name + suffix: part[~np.isnan(part)] for name, part in parts.items()}
         return {name: 100 * float(p.mean()) if p.size else math.nan for name, p in known.items()}
 
-    results = scores(_ALL) | {f"AP{size}": scores(subset)["AP"] for size, subset in _SIZES.items()}
-    for place, subset in places.items():
-        results |= {f"{metric}@{place}": value for metric, value in scores(subset).items()}
-    for class_id, name in enumerate(classes):
-        results |= {f"{metric}-{name}": value for metric, value in scores(_ALL, class_id).items()}
-    curves = zip(classes, evaluation.eval["precision"][0, :, :, 0, 0].T, strict=True)
-    return results, {name: curve.round(4).tolist() for name, curve in curves if curve[0] > -1}
+    results, placed = {}, any(isinstance(labels.camera, LonLatGrid) for labels, _ in images)
+    for suffix, curves in zip(_SUBSETS, precision, strict=True):
+        if suffix in ("s", "m", "l"):
+            results[f"AP{suffix}"] = scores(curves, "")["AP"]
+        elif placed or not suffix:
+            results |= scores(curves, suffix)
+    for index, name in enumerate(classes):
+        results |= scores(precision[0, :, index], f"-{name}")
+    at_half = zip(classes, precision[0, 0].round(4).tolist(), strict=True)
+    return results, {name: curve for name, curve in at_half if not math.isnan(curve[0])}
+
+
+def _fill_in(precision: np.ndarray, outcomes: _Outcomes) -> None:
+    order = np.lexsort((outcomes.images, -outcomes.scores))
+    for index in range(precision.shape[2]):
+        own = order[outcomes.classes[order] == index]
+        hit, counts = outcomes.hit[:, :, own], outcomes.counts[:, :, own]
+        labels = outcomes.wanted[:, outcomes.label_classes == index].sum(axis=1)
+        for at in product(np.flatnonzero(labels), range(len(THRESHOLDS))):
+            precision[at][index] = precision_curve(hit[at][counts[at]], int(labels[at[0]]))
+
+
+def _outcomes(images: Images, overlap: Overlap, limit: int) -> _Outcomes:
+    """Images of one camera are measured together."""
+    alike = defaultdict(list)
+    for number, (labels, found) in enumerate(images):
+        labels, found = overlap.prepare_labels(labels), overlap.prepare_detections(found)
+        key = labels.camera, labels.spherical is None, found.spherical is None
+        alike[key].append((number, labels, found))
+    parts = [
+        _batch_outcomes(group[start : start + _IMAGES_AT_ONCE], overlap, limit)
+        for group in alike.values()
+        for start in range(0, len(group), _IMAGES_AT_ONCE)
+    ]
+    return _Outcomes(*(np.concatenate(column, axis=-1) for column in zip(*parts, strict=True)))
+
+
+def _batch_outcomes(
+    images: Sequence[tuple[int, ImageObjects, ImageObjects]], overlap: Overlap, limit: int
+) -> _Outcomes:
+    numbers, all_labels, all_found = zip(*images, strict=True)
+    labels, found = (overlap.complete(ImageObjects.cat(each)) for each in (all_labels, all_found))
+    image = np.repeat(np.arange(len(numbers)), [len(each) for each in all_found])
+    groups = image + len(numbers) * found.classes.numpy()
+    order = np.lexsort((-found.scores.numpy(), groups))
+    order = order[ranks_in_runs(groups[order]) < limit]
+    found, image, groups = found[torch.from_numpy(order)], image[order], groups[order]
+
+    pairs = _pairs(found, image, labels, np.array([len(each) for each in all_labels]), overlap)
+    wanted = _members(labels) & ~labels.ignored.numpy()
+    hit, excused = match(pairs, groups, ~wanted, labels.ignored.numpy())
+    counts = hit | (~excused & _members(found)[:, None])
+    detections = np.array(numbers)[image], found.classes.numpy(), found.scores.numpy()
+    return _Outcomes(*detections, hit, counts, labels.classes.numpy(), wanted)
+
+
+def _pairs(
+    found: ImageObjects,
+    image: np.ndarray,
+    labels: ImageObjects,
+    sizes: np.ndarray,
+    overlap: Overlap,
+) -> Pairs:
+    """Each detection with the labels of its image and class. `sizes` counts each image's labels."""
+    detection = np.repeat(np.arange(len(found)), sizes[image])
+    label = (sizes.cumsum() - sizes)[image][detection] + ranks_in_runs(detection)
+    classes = labels.classes.numpy()[label]
+    alike = (classes == found.classes.numpy()[detection]) | (classes == ANY_CLASS)
+    rows, columns = torch.from_numpy(detection[alike]), torch.from_numpy(label[alike])
+    shared, area = overlap.intersection(found[rows], labels[columns]), overlap.area(found)[rows]
+    ious = intersection_over_union(shared, area, overlap.area(labels)[columns])
+    overlaps = torch.where(labels.crowd[columns], (shared / area).nan_to_num(), ious)
+    return Pairs(rows.numpy(), columns.numpy(), overlaps.numpy())
+
+
+def _members(objects: ImageObjects) -> np.ndarray:
+    """[S, N]."""
+    boxes, camera = objects.boxes, objects.camera
+    properties = {
+        "pixels": (rectangle_area(boxes) * objects.fill).round(decimals=6),
+        "on_seam": ((boxes[:, 0] <= 0) | (boxes[:, 2] >= camera.width)) & camera.wraps,
+        "latitude": objects.centres()[:, 1].abs(),
+    }
+    ranges = _SUBSETS.values()
+    return np.stack([(properties[k] >= low) & (properties[k] <= high) for k, low, high in ranges])

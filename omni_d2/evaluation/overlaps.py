@@ -2,26 +2,32 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from operator import methodcaller
+from typing import Any
 
 from torch import Tensor
 
-from ..data import Objects, People
+from ..data import People
 from ..data.objects import ImageObjects
 from ..geometry import ground_area, ground_intersection, spherical_area, spherical_intersection
 from ..geometry.wrapped_boxes import rectangle_area, wrapped_intersection
 
-Kind = TypeVar("Kind", bound=ImageObjects)
+Change = Callable[[ImageObjects], ImageObjects]
+
+
+def _as_they_are(objects: ImageObjects) -> ImageObjects:
+    return objects
 
 
 @dataclass(frozen=True)
-class Overlap(Generic[Kind]):
-    """How labels and detections are brought into form, and then measured."""
+class Overlap:
+    """How objects are measured, after those of each image and then of many are brought in form."""
 
-    prepare_labels: Callable[[Kind], Kind]
-    prepare_detections: Callable[[Kind], Kind]
-    area: Callable[[Kind], Tensor]
-    intersection: Callable[[Kind, Kind], Tensor]  # [N, M]
+    area: Callable[[Any], Tensor]
+    intersection: Callable[[Any, Any], Tensor]  # row with row
+    prepare_labels: Change = _as_they_are
+    prepare_detections: Change = _as_they_are
+    complete: Change = _as_they_are
 
 
 def _pixel_area(objects: ImageObjects) -> Tensor:
@@ -29,35 +35,26 @@ def _pixel_area(objects: ImageObjects) -> Tensor:
 
 
 def _pixel_intersection(a: ImageObjects, b: ImageObjects) -> Tensor:
-    return wrapped_intersection(a.boxes[:, None], b.boxes, a.camera.width)
-
-
-def _on_sphere(objects: Objects) -> Objects:
-    return replace(objects, spherical=objects.spherical_boxes())
-
-
-def _as_they_are(objects: Kind) -> Kind:
-    return objects
+    return wrapped_intersection(a.boxes, b.boxes, a.camera.width)
 
 
 def _ground_intersection(a: People, b: People) -> Tensor:
-    return ground_intersection(a.ground[:, None], b.ground, a.camera).double()
+    return ground_intersection(a.ground, b.ground, a.camera).double()
 
 
-OVERLAPS: dict[str, Overlap] = {
-    "planar": Overlap(Objects.cut, Objects.cut, _pixel_area, _pixel_intersection),
-    "wrapped": Overlap(Objects.joined, _as_they_are, _pixel_area, _pixel_intersection),
+_cut, _joined = methodcaller("cut"), methodcaller("joined")
+
+OVERLAPS = {
+    "planar": Overlap(_pixel_area, _pixel_intersection, _cut, _cut),
+    "wrapped": Overlap(_pixel_area, _pixel_intersection, _joined),
     "spherical": Overlap(
-        lambda labels: _on_sphere(labels.joined()),
-        _on_sphere,
-        lambda objects: spherical_area(objects.spherical_boxes()),
-        lambda a, b: spherical_intersection(a.spherical_boxes(), b.spherical_boxes()),
+        lambda objects: spherical_area(objects.spherical),
+        lambda a, b: spherical_intersection(a.spherical, b.spherical, aligned=True),
+        _joined,
+        complete=lambda objects: replace(objects, spherical=objects.spherical_boxes()),
     ),
     "ground": Overlap(
-        _as_they_are,
-        _as_they_are,
-        lambda people: ground_area(people.ground, people.camera).double(),
-        _ground_intersection,
+        lambda people: ground_area(people.ground, people.camera).double(), _ground_intersection
     ),
-    "rectangles": Overlap(_as_they_are, _as_they_are, _pixel_area, _pixel_intersection),
+    "rectangles": Overlap(_pixel_area, _pixel_intersection),
 }

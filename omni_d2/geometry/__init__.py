@@ -1,6 +1,6 @@
 """Cameras, box types and overlaps, in plain PyTorch. Angles are degrees throughout."""
 
-from .camera import Camera, Equirectangular, Mount
+from .camera import Camera, Equirectangular, LonLatGrid, Mount, PanoramaPart
 from .camera_file import load_camera, save_camera
 from .conversion import (
     enclose_outlines,
@@ -25,7 +25,9 @@ __all__ = [
     "Equirectangular",
     "KannalaBrandt",
     "Lens",
+    "LonLatGrid",
     "Mount",
+    "PanoramaPart",
     "RigCamera",
     "Scaramuzza",
     "Unified",

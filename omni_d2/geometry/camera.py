@@ -113,17 +113,19 @@ class Camera(ABC):
 
 
 @dataclass(frozen=True)
-class Equirectangular(Camera):
-    """A 360-degree panorama of any aspect ratio, over a (south, north) band of latitudes."""
+class LonLatGrid(Camera):
+    """Columns are evenly spaced longitudes, and rows a (south, north) band of latitudes."""
 
     latitude: tuple[float, float] = (-90.0, 90.0)
-
-    wraps: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         south, north = self.latitude
         if min(self.width, self.height) < 1 or not -90 <= south < north <= 90:
             raise ValueError(f"Expected a positive size and -90 <= south < north <= 90, got {self}")
+
+    @property
+    @abstractmethod
+    def west_and_span(self) -> tuple[float, float]: ...
 
     def resized(self, width: int, height: int) -> Self:
         return replace(self, width=width, height=height)
@@ -136,23 +138,53 @@ class Equirectangular(Camera):
         return replace(self, height=bottom - top, latitude=(low, high))
 
     def to_lonlat(self, pixels: Tensor) -> Tensor:
-        south, north = self.latitude
+        (west, span), (south, north) = self.west_and_span, self.latitude
         x, y = pixels.unbind(-1)
-        lon, lat = x * (360 / self.width) - 180, north - y * ((north - south) / self.height)
+        lon, lat = x * (span / self.width) + west, north - y * ((north - south) / self.height)
         return torch.stack([lon, lat], dim=-1)
 
     def to_pixels(self, lonlat: Tensor) -> Tensor:
-        south, north = self.latitude
+        (west, span), (south, north) = self.west_and_span, self.latitude
         lon, lat = lonlat.unbind(-1)
-        x, y = (lon + 180) * (self.width / 360), (north - lat) * (self.height / (north - south))
+        x, y = (lon - west) * (self.width / span), (north - lat) * (self.height / (north - south))
         return torch.stack([x, y], dim=-1)
 
     def project(self, points: Tensor) -> tuple[Tensor, Tensor]:
         lonlat = rays_to_lonlat(points)
-        south, north = self.latitude
+        (west, span), (south, north) = self.west_and_span, self.latitude
         seen = (lonlat[..., 1] >= south) & (lonlat[..., 1] <= north) & points.any(dim=-1)
+        if not self.wraps:
+            offsets = (lonlat[..., 0] - west - span / 2 + 180) % 360 - 180
+            lonlat[..., 0], seen = west + span / 2 + offsets, seen & (offsets.abs() <= span / 2)
         return self.to_pixels(lonlat), seen
 
     def unproject(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         inside = (pixels[..., 1] >= 0) & (pixels[..., 1] <= self.height)
+        if not self.wraps:
+            inside &= (pixels[..., 0] >= 0) & (pixels[..., 0] <= self.width)
         return lonlat_to_rays(self.to_lonlat(pixels)), inside
+
+
+@dataclass(frozen=True)
+class Equirectangular(LonLatGrid):
+    """A 360-degree panorama of any aspect ratio."""
+
+    wraps: ClassVar[bool] = True
+
+    @property
+    def west_and_span(self) -> tuple[float, float]:
+        return -180, 360
+
+
+@dataclass(frozen=True)
+class PanoramaPart(LonLatGrid):
+    """A panorama that does not go all the way round."""
+
+    longitude: tuple[float, float] = (-90.0, 90.0)  # west, and east, which may lie past 180
+
+    @property
+    def west_and_span(self) -> tuple[float, float]:
+        return self.longitude[0], self.longitude[1] - self.longitude[0]
+
+    def flipped(self) -> Self:
+        return replace(super().flipped(), longitude=(-self.longitude[1], -self.longitude[0]))

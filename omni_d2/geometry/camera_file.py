@@ -19,13 +19,14 @@ from .calibration import (
     read_document,
     read_size,
 )
-from .camera import Camera, Equirectangular, Mount
+from .camera import Camera, Equirectangular, Mount, PanoramaPart
 from .lenses import KannalaBrandt, Lens, Scaramuzza, Unified
 
 FORMAT_VERSION = 1
 
 _MODELS: dict[str, type[Camera]] = {
     "equirectangular": Equirectangular,
+    "panorama_part": PanoramaPart,
     "unified": Unified,
     "kannala_brandt": KannalaBrandt,
     "scaramuzza": Scaramuzza,
@@ -33,6 +34,7 @@ _MODELS: dict[str, type[Camera]] = {
 _LENS_KEYS = ("focal", "centre", "skew", "view")
 _MODEL_KEYS = {
     "equirectangular": ("latitude",),
+    "panorama_part": ("longitude", "latitude"),
     "fisheye": ("centre", "radius", "fov"),
     "pinhole": ("fov",),
     "unified": (*_LENS_KEYS, "xi", "distortion"),
@@ -103,7 +105,9 @@ def parse_camera(document: Document, folder: Path = Path()) -> Camera:
         camera = _modelled(model, document, size)
     if "view" in document and isinstance(camera, Lens):
         camera = replace(camera, view=numbers(document["view"], 2, "`view`"))
-    return replace(camera, mount=read_mount(document.get("mount"), needs_pitch=not camera.wraps))
+    return replace(
+        camera, mount=read_mount(document.get("mount"), needs_pitch=isinstance(camera, Lens))
+    )
 
 
 def calibration_path(document: Document, key: str, folder: Path) -> Path:
@@ -141,6 +145,12 @@ def _modelled(model: str, document: Document, size: tuple[int, int] | None) -> C
         south, north = read_latitude(document)
         rows = math.ceil(_PANORAMA_WIDTH * (north - south) / 360)
         return Equirectangular(*(size or (_PANORAMA_WIDTH, rows)), (south, north))
+    if model == "panorama_part":
+        (west, east), (south, north) = pair("longitude"), read_latitude(document)
+        if not 0 < east - west <= 360:
+            raise ValueError(f"`longitude` should rise by at most 360, not from {west} to {east}")
+        columns, rows = (math.ceil(_PANORAMA_WIDTH * d / 360) for d in (east - west, north - south))
+        return PanoramaPart(*(size or (columns, rows)), (south, north), (west, east))
     width, height = size or (0, 0)
     middle = (width / 2, height / 2) if size else None
     if model == "pinhole":

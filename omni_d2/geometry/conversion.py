@@ -7,13 +7,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from .camera import Equirectangular
+from .camera import Equirectangular, LonLatGrid
 from .rotations import rays_to_lonlat, rotate, rotation_matrix
 from .spherical_boxes import MAX_FOV, boxes_from_frames, spherical_outlines, square_perimeter
 from .wrapped_boxes import wrap_boxes
 
 
-def rectangle_outlines(boxes: Tensor, camera: Equirectangular, points_per_edge: int = 32) -> Tensor:
+def rectangle_outlines(boxes: Tensor, camera: LonLatGrid, points_per_edge: int = 32) -> Tensor:
     """The outlines of wrapped boxes."""
     shares = (square_perimeter(points_per_edge).to(boxes) + 1) / 2
     return camera.unproject(torch.lerp(boxes[:, None, :2], boxes[:, None, 2:], shares))[0]
@@ -58,7 +58,7 @@ def spherical_to_wrapped(boxes: Tensor, camera: Equirectangular) -> Tensor:
     return enclose_outlines(spherical_outlines(boxes), camera)
 
 
-def wrapped_to_spherical(boxes: Tensor, camera: Equirectangular) -> Tensor:
+def wrapped_to_spherical(boxes: Tensor, camera: LonLatGrid) -> Tensor:
     """[N, 5] upright spherical boxes that touch all four sides of each wrapped box.
 
     This inverts `spherical_to_wrapped`. A wrapped box that no spherical box would give, such as

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from .camera import Camera
+from .rectangle_fitting import enclose_seen
 from .spherical_boxes import square_perimeter
 
 # The sights that count as ground boxes: feet from 0.6 degrees below the horizon to 6 degrees from
@@ -95,20 +96,9 @@ def ground_corners(boxes: Tensor, camera: Camera) -> Tensor:
 def enclose_ground_boxes(boxes: Tensor, camera: Camera) -> Tensor:
     """[N, 4] pixel rectangles around what the camera sees of each box, or zeros if nothing."""
     pixels, seen = camera.project_level(ground_outlines(boxes, camera))
-    rectangles = _enclose(pixels, seen, camera)
+    rectangles = enclose_seen(pixels, seen, camera)
     if (cut := ~seen.all(dim=1)).any():  # the picture's edge runs through these
         steps = torch.linspace(-1, 1, _LATTICE)
         inside = _on_boxes(boxes[cut], torch.cartesian_prod(steps, steps), camera)
-        rectangles[cut] = _enclose(*camera.project_level(inside), camera)
-    return rectangles
-
-
-def _enclose(pixels: Tensor, seen: Tensor, camera: Camera) -> Tensor:
-    if camera.wraps:
-        pixels = pixels[:, :1] + camera.offsets(pixels[:, :1], pixels)
-    low = pixels.masked_fill(~seen[..., None], torch.inf).amin(dim=1)
-    high = pixels.masked_fill(~seen[..., None], -torch.inf).amax(dim=1)
-    rectangles = torch.cat([low, high], dim=1).nan_to_num(0, 0, 0)
-    if camera.wraps:
-        rectangles[:, ::2] -= (rectangles[:, :1] / camera.width).floor() * camera.width
+        rectangles[cut] = enclose_seen(*camera.project_level(inside), camera)
     return rectangles

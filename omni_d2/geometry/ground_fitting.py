@@ -15,11 +15,9 @@ from .ground_boxes import (
     shift_boxes,
     wrap_radians,
 )
+from .rectangle_fitting import match_edges
 
 _USUAL_ASPECT = 0.37  # of a standing person
-_ASPECT_WEIGHT = 0.05  # against the edges' errors, as shares of the rectangle's size
-_STEPS = 12
-_DAMPINGS = (1e-4, 1e-2, 0.3, 3.0)
 
 
 def subdivide(polygons: Tensor, parts: int) -> Tensor:
@@ -64,38 +62,17 @@ def fit_to_rotated_boxes(boxes: Tensor, camera: Camera) -> Tensor:
 
 
 def fit_to_rectangles(rectangles: Tensor, camera: Camera) -> Tensor:
-    """The ground boxes whose enclosing rectangles are the [N, 4] XYXY ones given.
-
-    On a diagonal of the image, long thin boxes and short wide ones have the same rectangle. There
-    the fit leans to the proportions of a person.
-    """
+    """The ground boxes whose enclosing rectangles are the [N, 4] XYXY ones given."""
     low, high = rectangles.double().split(2, dim=1)
     upright = torch.cat([(low + high) / 2, high - low, torch.zeros_like(low[:, :1])], dim=1)
     boxes = fit_to_rotated_boxes(upright, camera)
     if (fitted := boxes[:, 0].isfinite()).any():
-        boxes[fitted] = _match_edges(boxes[fitted], rectangles[fitted].double(), camera)
+        boxes[fitted] = match_edges(
+            boxes[fitted],
+            rectangles[fitted].double(),
+            camera,
+            enclose_ground_boxes,
+            shift_boxes,
+            _USUAL_ASPECT,
+        )
     return boxes.to(rectangles.dtype)
-
-
-def _match_edges(boxes: Tensor, rectangles: Tensor, camera: Camera) -> Tensor:
-    """Levenberg-Marquardt on finite differences, trying every damping at once."""
-    size = (rectangles[:, 2:] - rectangles[:, :2]).mean(dim=1)[:, None, None]
-
-    def errors(tried: Tensor) -> Tensor:  # [N, K, 4] -> [N, K, 5]
-        corners = enclose_ground_boxes(tried.flatten(0, 1), camera).view(*tried.shape[:2], 2, 2)
-        edges = camera.offsets(rectangles.view(-1, 1, 2, 2), corners).flatten(2) / size
-        aspect = (tried[..., 2:3] / tried[..., 3:] / _USUAL_ASPECT).log()
-        return torch.cat([edges, _ASPECT_WEIGHT * aspect], dim=-1)
-
-    nudge, identity = 0.03, torch.eye(4).to(boxes)
-    nudges = torch.cat([torch.zeros_like(identity[:1]), nudge * identity])
-    dampings = boxes.new_tensor(_DAMPINGS)[:, None, None] * identity
-    for _ in range(_STEPS):
-        around = errors(shift_boxes(boxes[:, None], nudges, camera))
-        here, slopes = around[:, :1], (around[:, 1:] - around[:, :1]) / nudge
-        normal, gradient = slopes @ slopes.mT, slopes @ here.mT
-        steps = -torch.linalg.solve(normal[:, None] + dampings, gradient[:, None])[..., 0]
-        tried = shift_boxes(boxes[:, None], steps.clamp(-0.5, 0.5), camera)
-        costs = torch.cat([here, errors(tried)], dim=1).square().sum(dim=-1)
-        boxes = torch.cat([boxes[:, None], tried], dim=1)[range(len(boxes)), costs.argmin(dim=1)]
-    return boxes

@@ -7,6 +7,8 @@ x2 > W means that the box crosses the seam. With W = 100, (90, 0, 120, 10) cover
 import torch
 from torch import Tensor
 
+from ..labels.records import edge_tolerance
+
 # Two halves are one object if their rows overlap by this share of the shorter one.
 _JOIN_OVERLAP = 0.5
 # A piece cut off at the seam is dropped below this share of its box: nobody would label it.
@@ -52,11 +54,6 @@ def wrapped_iou(a: Tensor, b: Tensor, width: float, aligned: bool = False) -> Te
 def intersection_over_union(shared: Tensor, area_a: Tensor, area_b: Tensor) -> Tensor:
     """0 where both areas are 0."""
     return (shared / (area_a + area_b - shared).clamp(min=1e-18)).clamp(max=1)
-
-
-def edge_tolerance(width: float) -> float:
-    """A label within this many pixels of a side edge ends there: people draw a little off."""
-    return max(1.0, 0.005 * width)
 
 
 def join_at_seam(boxes: Tensor, groups: Tensor, width: float) -> tuple[Tensor, Tensor]:

@@ -1,10 +1,10 @@
 """Checks on images, boxes and splits. What fails one is reported, and left out of use."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, cycle
 from pathlib import Path
 
-from .images import image_size
+from .images import read_header
 from .records import Label, LabelledImage, Problem
 
 _SLACK = 1.1  # a box that passes the image by less is clipped
@@ -13,19 +13,32 @@ _SLACK = 1.1  # a box that passes the image by less is clipped
 def check_image(image: LabelledImage) -> Iterator[Problem]:
     """Fills in the image's size, and marks it unusable if it does not fit its labels."""
     try:
-        size = image_size(image.path)
+        header = read_header(image.path)
     except FileNotFoundError:
         problem = Problem("missing image", str(image.path), "the image is missing")
     except OSError as error:
         problem = Problem("unreadable image", str(image.path), str(error))
     else:
-        if image.size in (None, size):
-            image.size = size
+        if image.size in (None, header.size):
+            image.size, image.coverage = header.size, header.coverage
+            if image.in_shares:
+                _scale_to_pixels(image.labels, header.size)
+                image.in_shares = False
             return
-        message = f"the image is {_sides(size)}, but its labels are for {_sides(image.size)}"
+        message = f"the image is {_sides(header.size)}, but its labels are for {_sides(image.size)}"
+        if header.sideways and image.size == header.size[::-1]:
+            message += "; its EXIF orientation turns it, so remove that tag or label it again"
         problem = Problem("wrong image size", str(image.path), message)
     image.usable = False
     yield problem
+
+
+def _scale_to_pixels(labels: list[Label], size: tuple[int, int]) -> None:
+    def scaled(shares: tuple[float, ...] | None) -> tuple[float, ...] | None:
+        return shares and tuple(round(share * side, 3) for share, side in zip(shares, cycle(size)))
+
+    for label in labels:
+        label.box, label.polygon = scaled(label.box), scaled(label.polygon)
 
 
 def _sides(size: tuple[int, int] | None) -> str:
@@ -54,7 +67,7 @@ def box_fault(label: Label, size: tuple[int, int] | None) -> str | None:
 
 
 def check_boxes(image: LabelledImage) -> Iterator[Problem]:
-    for label in image.labels:
+    for label in image.labels if not image.in_shares else ():
         if fault := box_fault(label, image.size):
             values = label.ground_box or label.box or label.spherical_box or ()
             box = ", ".join(f"{value:g}" for value in values)

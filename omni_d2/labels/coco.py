@@ -4,35 +4,43 @@ Annotations may add `difficult`, and a `spherical_box` or `ground_box` beside or
 """
 
 import json
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-from .images import image_name
-from .records import Label, LabelledImage, clean_name, flag, numbers
+from .images import folder_with, image_name, located
+from .records import (
+    Identifier,
+    Label,
+    LabelledImage,
+    LabelSet,
+    clean_name,
+    flag,
+    numbers,
+    polygon_label,
+    rotated_corners,
+    united,
+)
 
 
 def is_coco(document: Any) -> bool:
     return isinstance(document, dict) and {"images", "categories"} <= document.keys()
 
 
-def read_coco(
-    document: dict[str, Any], source: Path, folders: Sequence[Path]
-) -> tuple[list[LabelledImage], list[str]]:
-    """The images, found in whichever of `folders` holds them, and the class names in id order."""
+def read_coco(document: dict[str, Any], source: Path, folders: Sequence[Path]) -> LabelSet:
+    """The images are found in whichever of `folders` holds them."""
     categories = _by_id(document["categories"], "category")
     names = {key: clean_name(categories[key]["name"]) for key in sorted(categories, key=_id_order)}
     entries = _by_id(document["images"], "image")
     files = {key: str(entry["file_name"]).replace("\\", "/") for key, entry in entries.items()}
-    sample = list(files.values())[:: max(1, len(files) // 200)]
-    folder = max(folders, key=lambda folder: sum((folder / file).exists() for file in sample))
-    images = {}
+    folder, images = folder_with(list(files.values()), folders), {}
+    listings: dict[Path, dict[str, Path]] = {}
     for key, entry in entries.items():
         sides = [entry.get("width") or 0, entry.get("height") or 0]
         width, height = map(int, numbers(sides, 2, f"the size of image {key}"))
         size = (width, height) if width and height else None
-        name, path = image_name(files[key]), folder / files[key]
+        name, path = image_name(files[key]), located(folder / files[key], listings)
         images[key] = LabelledImage(name, path, source, size, id=entry["id"])
     for annotation in document.get("annotations") or []:
         where = f"annotation {annotation.get('id', '')}".strip()
@@ -41,8 +49,12 @@ def read_coco(
             raise ValueError(f"{where} has image_id {image}, which is not among the images")
         if category not in names:
             raise ValueError(f"{where} has category_id {category}, which is not a category")
-        images[image].labels.append(_label(annotation, names[category], where))
-    return list(images.values()), list(names.values())
+        width, _ = images[image].size or (0, 0)
+        images[image].labels.append(_label(annotation, names[category], width, where))
+    # Of two categories with one name, the id is that of the one in use.
+    used = {id_key(each["category_id"]) for each in document.get("annotations") or []}
+    ids = {names[key]: categories[key]["id"] for key in sorted(names, key=used.__contains__)}
+    return LabelSet(list(images.values()), {name: ids[name] for name in names.values()})
 
 
 def id_key(identifier: Any) -> str:
@@ -63,7 +75,7 @@ def _by_id(entries: list[dict[str, Any]], what: str) -> dict[str, dict[str, Any]
     return by_id
 
 
-def _label(annotation: dict[str, Any], name: str, where: str) -> Label:
+def _label(annotation: dict[str, Any], name: str, width: int, where: str) -> Label:
     label = Label(
         name,
         difficult=flag(annotation.get("difficult"), f"difficult of {where}"),
@@ -75,20 +87,24 @@ def _label(annotation: dict[str, Any], name: str, where: str) -> Label:
         label.spherical_box = numbers(padded, 5, f"spherical_box of {where}")
     if ground := annotation.get("ground_box"):
         label.ground_box = numbers(ground, 4, f"ground_box of {where}")
-    label.polygon = _polygon(annotation.get("segmentation"))
+    label.polygon = _polygon(annotation.get("segmentation"), width)
     if isinstance(box := annotation.get("bbox"), list) and len(box) == 5:
         label.rotated_box = numbers(box, 5, f"bbox of {where}")
-        label.box = _around_rotated(*label.rotated_box)
-    elif not box and label.polygon:
-        xs, ys = label.polygon[::2], label.polygon[1::2]
-        label.box = (min(xs), min(ys), max(xs), max(ys))
+        label.box = polygon_label(name, rotated_corners(label.rotated_box)).box
+    elif label.polygon and (not box or _spans_image(box, label.polygon, width)):
+        label.box = polygon_label(name, label.polygon).box
     elif "bbox" in annotation or not (spherical or ground):
-        x, y, width, height = numbers(box, 4, f"bbox of {where}")
-        label.box = (x, y, x + width, y + height)
+        x, y, w, h = numbers(box, 4, f"bbox of {where}")
+        label.box = (x, y, x + w, y + h)
     return label
 
 
-def _polygon(segmentation: Any) -> tuple[float, ...] | None:
+def _spans_image(box: Any, polygon: tuple[float, ...], width: int) -> bool:
+    """Tools box an object's parts at both side edges from edge to edge."""
+    return 0 < 1.01 * width < max(polygon[::2]) and numbers(box, 4, "a bbox")[2] > 0.98 * width
+
+
+def _polygon(segmentation: Any, width: int) -> tuple[float, ...] | None:
     """The corners of all its parts. For a run-length mask or anything else, `bbox` has to do."""
     if not isinstance(segmentation, list):
         return None
@@ -96,33 +112,40 @@ def _polygon(segmentation: Any) -> tuple[float, ...] | None:
         parts = [numbers(part, len(part) // 2 * 2, "a polygon") for part in segmentation]
     except (TypeError, ValueError):
         return None
-    return tuple(value for part in parts if len(part) >= 6 for value in part) or None
+    return united([part for part in parts if len(part) >= 6], width) or None
 
 
-def _around_rotated(x: float, y: float, w: float, h: float, degrees: float) -> tuple[float, ...]:
-    sin, cos = abs(math.sin(math.radians(degrees))), abs(math.cos(math.radians(degrees)))
-    reach_x, reach_y = (w * cos + h * sin) / 2, (w * sin + h * cos) / 2
-    return x - reach_x, y - reach_y, x + reach_x, y + reach_y
-
-
-def write_coco(path: Path, images: Sequence[LabelledImage], classes: Sequence[str]) -> None:
-    """Image paths are written relative to the file."""
+def write_coco(
+    path: Path, images: Sequence[LabelledImage], categories: Mapping[str, Identifier]
+) -> None:
+    """Image paths are written relative to the file. Images keep their ids if all have their own."""
+    own = {image.id for image in images} - {None}
     entries, annotations = [], []
-    for image_id, image in enumerate(images, start=1):
-        entry: dict[str, Any] = {"id": image_id}
+    for number, image in enumerate(images, start=1):
+        entry: dict[str, Any] = {"id": image.id if len(own) == len(images) else number}
         entry["file_name"] = image.path.relative_to(path.parent).as_posix()
         if image.size:
             entry["width"], entry["height"] = image.size
         entries.append(entry)
         for label in image.labels:
-            ids = {"image_id": image_id, "category_id": classes.index(label.name) + 1}
+            ids = {"image_id": entry["id"], "category_id": categories[label.name]}
             annotations.append(ids | _annotation(label))
     document = {
         "images": entries,
         "annotations": [{"id": i, **entry} for i, entry in enumerate(annotations, start=1)],
-        "categories": [{"id": i, "name": name} for i, name in enumerate(classes, start=1)],
+        "categories": [{"id": key, "name": name} for name, key in categories.items()],
     }
     path.write_text(json.dumps(document))
+
+
+def numbered(names: Sequence[str], known: Mapping[str, Identifier | None]) -> dict[str, Identifier]:
+    """Category ids: the known ones, and for the other names the first free numbers from 1."""
+    ids: dict[str, Identifier] = {}
+    taken = {id_key(key) for key in known.values()}
+    free = (number for number in count(1) if str(number) not in taken)
+    for name in names:
+        ids[name] = next(free) if (key := known.get(name)) is None or key in ids.values() else key
+    return ids
 
 
 def _annotation(label: Label) -> dict[str, Any]:
@@ -135,6 +158,6 @@ def _annotation(label: Label) -> dict[str, Any]:
         annotation["spherical_box"] = list(label.spherical_box)
     if label.ground_box:
         annotation["ground_box"] = list(label.ground_box)
-    if label.polygon:
-        annotation["segmentation"] = [list(label.polygon)]
+    if corners := rotated_corners(label.rotated_box) if label.rotated_box else label.polygon:
+        annotation["segmentation"] = [list(corners)]
     return annotation

@@ -1,17 +1,22 @@
 """A data set, read whole: its splits, classes and problems."""
 
+import logging
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..errors import InputError
 from .checks import check_boxes, check_image, check_splits
-from .description import Description, SplitDescription, read_description
-from .images import image_name
-from .records import LabelledImage, Problem
+from .coco import numbered
+from .description import FULL_SPHERE, Description, SplitDescription, read_description
+from .images import IMAGE_SUFFIXES, files_in, image_name, strip_coverage
+from .records import Identifier, LabelledImage, Problem
 from .sources import Sources, read_names
 from .splits import hold_out, labelled, with_standard_names
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -22,10 +27,19 @@ class Dataset:
     splits: dict[str, list[LabelledImage]]
     problems: list[Problem]
     split_by_us: bool
+    category_ids: dict[str, Identifier]  # of every class, as the label files have them
 
     @property
     def object_counts(self) -> Counter[str]:
         return Counter(label.name for image in self.images for label in image.labels)
+
+    @property
+    def latitude(self) -> tuple[float, float]:
+        """The band that the description gives, or else the one that holds every image's."""
+        usable = (image for image in self.images if image.usable)
+        bands = [image.coverage.latitude if image.coverage else FULL_SPHERE for image in usable]
+        south, north = zip(*(bands or [FULL_SPHERE]), strict=True)
+        return self.description.latitude or (min(south), max(north))
 
     @property
     def train_split(self) -> str | None:
@@ -38,16 +52,21 @@ class Dataset:
 
 
 def load_dataset(source: Path | str | Description) -> Dataset:
-    """From a folder, a description or a COCO file. Faults of single images become `problems`."""
+    """From a folder, a description or a label file. Faults of single images become `problems`."""
     description = source if isinstance(source, Description) else read_description(Path(source))
     sources = Sources(description.root)
     described = description.splits or sources.find_splits()
     splits = with_standard_names({name: _select(each, sources) for name, each in described.items()})
+    repeated = splits.keys() == {"train", "val"} and _paths(splits["train"]) == _paths(
+        splits["val"]
+    )
+    if repeated and any(each.part for each in described.values()):
+        del splits["val"]  # data.yaml demands a `val`, so people repeat `train`
     split_by_us = len(splits) == 1 and bool(splits.keys() & {"all", "train", "trainval"})
     if split_by_us:
         splits = hold_out(*splits.values())
 
-    read = [image for images in sources.read_so_far.values() for image in images]
+    read = [image for each in sources.read_so_far.values() for image in each.images]
     images = list({(image.source, image.path): image for image in read}.values())
     rotated = (image for image in images for label in image.labels if label.rotated_box)
     if not description.camera_file and (image := next(rotated, None)):
@@ -58,10 +77,16 @@ def load_dataset(source: Path | str | Description) -> Dataset:
     problems = sources.problems
     for image in read:
         problems += [*check_image(image), *check_boxes(image)]
+        if image.size and not description.states_camera:
+            image.coverage = image.coverage or strip_coverage(image.size)
+    problems += _unlabelled(sources)
     problems += check_splits(splits, description.root)
 
     found = {label.name: image for image in images for label in image.labels}
-    ordered = dict.fromkeys([*sources.declared_classes, *sorted(found)])
+    declared: dict[str, Identifier | None] = {}
+    for each in sources.read_so_far.values():
+        declared |= {name: key for name, key in each.categories.items() if name not in declared}
+    ordered = list(dict.fromkeys([*declared, *sorted(found), *description.classes]))
     wanted = [name for name in ordered if name in found and name not in description.ignore]
     classes = list(description.classes or wanted)
     problems += (
@@ -69,7 +94,40 @@ def load_dataset(source: Path | str | Description) -> Dataset:
         for name in wanted
         if name not in classes
     )
-    return Dataset(description, classes, images, splits, list(dict.fromkeys(problems)), split_by_us)
+    problems, ids = (
+        list(dict.fromkeys(problems)),
+        numbered([*dict.fromkeys([*classes, *ordered])], declared),
+    )
+    return Dataset(description, classes, images, splits, problems, split_by_us, ids)
+
+
+def load_and_report(source: Path | str | Description) -> Dataset:
+    """`load_dataset`, with each kind of problem logged once."""
+    dataset = load_dataset(source)
+    if dataset.split_by_us:
+        logger.warning("The data has no test split, so about a fifth of it is held out as `val`.")
+    examples = {problem.kind: problem for problem in reversed(dataset.problems)}
+    for kind, count in Counter(problem.kind for problem in dataset.problems).items():
+        logger.warning(f"{kind} ({count}; `omni-d2 check` lists all): {examples[kind]}")
+    return dataset
+
+
+def _paths(images: list[LabelledImage]) -> set[Path]:
+    return {image.path for image in images}
+
+
+def _unlabelled(sources: Sources) -> Iterator[Problem]:
+    """Tools with a file per image save none for an image without objects, or for a skipped one."""
+    sets = sources.read_so_far
+    per_image = [image for key, each in sets.items() if key[0].is_dir() for image in each.images]
+    known = {image.path for each in sets.values() for image in each.images}
+    failed = {image_name(problem.file) for problem in sources.problems}
+    for folder in sorted({image.path.parent for image in per_image}):
+        for file in files_in(folder, IMAGE_SUFFIXES):
+            if file not in known and image_name(file.name) not in failed:
+                yield Problem(
+                    "unlabelled image", str(file), "it has no label file, so it is left out"
+                )
 
 
 def _select(split: SplitDescription, sources: Sources) -> list[LabelledImage]:

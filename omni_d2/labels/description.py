@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from . import yolo
 from .documents import check_version, mapping, parse_yaml, path_in, reading, text
 from .records import clean_name, numbers
 
@@ -20,11 +21,12 @@ _ROOT_VARIABLE = "$DETECTRON2_DATASETS"
 class SplitDescription:
     """Unset fields are found from the folder."""
 
-    labels: Path | None = None  # a COCO file, or a folder with one label file per image
+    labels: Path | None = None  # a COCO, CVAT or data.yaml file, or a folder of label files
     images: Path | None = None
     names: Path | None = None  # a text file with one image name a line
     include: tuple[str, ...] = ()  # shell patterns on image names
     exclude: tuple[str, ...] = ()
+    part: str | None = None  # of a file that holds several splits
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,13 @@ class Description:
     root: Path
     classes: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
-    latitude: tuple[float, float] = FULL_SPHERE
+    latitude: tuple[float, float] | None = None
     splits: dict[str, SplitDescription] = field(default_factory=dict)
     camera_file: Path | None = None  # without one, the images are panoramas of `latitude`
+
+    @property
+    def states_camera(self) -> bool:
+        return bool(self.camera_file or self.latitude)
 
 
 def datasets_root() -> Path:
@@ -42,7 +48,7 @@ def datasets_root() -> Path:
 
 
 def read_description(path: Path) -> Description:
-    """From a description file, a data set's folder, or one COCO file."""
+    """From a description file, a data set's folder, or a COCO, CVAT or data.yaml file."""
     if not path.exists():
         raise InputError(f"There is no data set at {path}")
     if path.is_dir():
@@ -50,12 +56,15 @@ def read_description(path: Path) -> Description:
         if files:
             return read_description(files[0])
         return Description(path, camera_file=camera_file_in(path))
-    if path.suffix.lower() == ".json":
+    if path.suffix.lower() in (".json", ".xml"):
         root = path.parent.parent if path.parent.name.lower() == "annotations" else path.parent
         splits = {"all": SplitDescription(labels=path)}
         return Description(root, splits=splits, camera_file=camera_file_in(root))
     with reading(path):
-        return _parse(parse_yaml(path.read_bytes()), path.parent)
+        if not yolo.is_data_yaml(document := parse_yaml(path.read_bytes())):
+            return _parse(document, path.parent)
+    splits = {key: SplitDescription(path, part=key) for key in yolo.split_keys(path)}
+    return Description(path.parent, splits=splits, camera_file=camera_file_in(path.parent))
 
 
 def _parse(document: Any, folder: Path) -> Description:
@@ -70,7 +79,7 @@ def _parse(document: Any, folder: Path) -> Description:
     if twice := {name for name in classes if (classes + ignore).count(name) > 1}:
         raise ValueError(f"`classes` and `ignore` name {', '.join(sorted(twice))} more than once")
     splits = mapping(document.get("splits"), "`splits`")
-    camera, latitude = document.get("camera"), FULL_SPHERE
+    camera, latitude = document.get("camera"), None
     if not camera:
         camera_file = camera_file_in(root_path)
     elif isinstance(camera, str):
@@ -85,10 +94,10 @@ def camera_file_in(folder: Path) -> Path | None:
     return next((file for name in CAMERA_FILE_NAMES if (file := folder / name).exists()), None)
 
 
-def _latitude(camera: dict[str, Any]) -> tuple[float, float]:
+def _latitude(camera: dict[str, Any]) -> tuple[float, float] | None:
     if (model := text(camera, "model") or "equirectangular").lower() != "equirectangular":
         raise ValueError(f"only equirectangular goes here; for {model}, write `camera: FILE`")
-    return read_latitude(camera)
+    return read_latitude(camera) if "latitude" in camera else None
 
 
 def read_latitude(camera: dict[str, Any]) -> tuple[float, float]:

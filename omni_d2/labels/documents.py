@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import ParseError
+from xml.etree.ElementTree import Element, ParseError
 
 import yaml
+from defusedxml import DefusedXmlException, ElementTree
 
 from ..errors import InputError
 
+_MOST_REPEATED, _DEEPEST = 100_000, 100
 _MALFORMED = (
     OSError,
     ValueError,
@@ -33,6 +35,8 @@ def reading(file: Path) -> Iterator[None]:
         raise InputError(f"{file}: it is not valid JSON ({error})") from error
     except ParseError as error:
         raise InputError(f"{file}: it is not valid XML ({error})") from error
+    except DefusedXmlException as error:
+        raise InputError(f"{file}: XML entities are not allowed") from error
     except _MALFORMED as error:
         raise InputError(f"{file}: {error}") from error
 
@@ -46,9 +50,44 @@ class _TextLoader(yaml.BaseLoader):
         return mapping
 
 
-def parse_yaml(content: bytes | str) -> Any:
+def parse_yaml(content: bytes | str, unique: bool = True) -> Any:
     """Keeps every value as text, so that classes named `no` or `007` survive. Ignores tags."""
-    return yaml.load(content, _TextLoader)
+    refuse_alias_bomb(content)
+    return yaml.load(content, _TextLoader if unique else yaml.BaseLoader)
+
+
+def refuse_alias_bomb(content: bytes | str) -> None:
+    """Aliases of aliases let a few lines of YAML stand for billions of values."""
+    sizes: dict[str | None, int] = {}
+    opened, values, repeated = [], 0, 0
+    for event in yaml.parse(content, yaml.BaseLoader):
+        if isinstance(event, yaml.AliasEvent):
+            repeated += sizes.get(event.anchor, 1)
+            values += sizes.get(event.anchor, 1)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = values - before + 1
+        else:
+            values += 1
+        if repeated > _MOST_REPEATED or len(opened) > _DEEPEST:
+            raise ValueError(
+                f"its aliases repeat over {_MOST_REPEATED:,} values, or it nests {_DEEPEST} deep"
+            )
+
+
+def parse_xml(file: Path) -> Element:
+    return ElementTree.parse(file).getroot()
+
+
+def read_lines(file: Path) -> list[str]:
+    """Those that are not blank, without the spaces around them."""
+    try:
+        lines = file.read_text(encoding="utf-8-sig").splitlines()
+    except UnicodeDecodeError as error:
+        raise ValueError("it is not UTF-8 text; save it as UTF-8") from error
+    return [line.strip() for line in lines if line.strip()]
 
 
 def mapping(value: Any, what: str, keys: tuple[str, ...] = ()) -> dict[str, Any]:

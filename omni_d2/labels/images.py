@@ -1,41 +1,134 @@
-"""Finding image files, and their sizes, without decoding them."""
+"""Finding image files, and reading their headers without decoding them."""
 
+import os
+import re
 import warnings
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from PIL import ExifTags, Image
 
-from .records import clean_name
+from .records import Coverage, clean_name
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp")
 _EXIF_SIDEWAYS = (5, 6, 7, 8)
+_WIDEST_SPHERE = 2.25  # times its height
+_GPANO_TAG = re.compile(rb"GPano:(\w+)Pixels\s*(?:=\s*[\"']|>)\s*(-?\d+(?:\.\d+)?)")
+
+
+class Header(NamedTuple):
+    size: tuple[int, int]  # width and height, after the EXIF rotation
+    sideways: bool  # that rotation swapped them
+    coverage: Coverage | None  # if GPano tags say that it is a part of a panorama
+    format: str
+    plain: bool  # grey or RGB, without transparency
 
 
 def files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
     """Sorted, in any letter case, and without hidden files such as macOS's `._name`."""
-    entries = folder.iterdir() if folder.is_dir() else ()
-    return sorted(p for p in entries if p.suffix.lower() in suffixes and not p.name.startswith("."))
+    names = os.listdir(folder) if folder.is_dir() else ()  # noqa: PTH208  (no Path for the others)
+    return [folder / n for n in sorted(names) if n.lower().endswith(suffixes) and n[0] != "."]
+
+
+def files_under(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
+    """Also in its subfolders, but for hidden ones. A link that leads back is not followed."""
+    visited = set()
+    for home, subfolders, _ in os.walk(folder, followlinks=True):
+        if (real := Path(home).resolve()) in visited:
+            subfolders.clear()
+            continue
+        visited.add(real)
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        yield from files_in(Path(home), suffixes)
 
 
 def image_name(file_name: str) -> str:
     """A file's name without its folder or its image or label extension."""
     name = file_name.replace("\\", "/").rpartition("/")[2].strip()
     stem, _, extension = name.rpartition(".")
-    return clean_name(stem if f".{extension.lower()}" in (*IMAGE_SUFFIXES, ".xml") else name)
+    known = f".{extension.lower()}" in (*IMAGE_SUFFIXES, ".xml", ".json", ".txt")
+    return clean_name(stem if known else name)
 
 
 def images_by_name(folder: Path) -> dict[str, Path]:
     return {image_name(path.name): path for path in files_in(folder, IMAGE_SUFFIXES)}
 
 
-def image_size(path: Path) -> tuple[int, int]:
-    """Width and height after the EXIF rotation. Raises `OSError` if it is no usable image."""
+def folder_with(files: Sequence[str], folders: Sequence[Path]) -> Path:
+    """The first of those that hold the most of the files."""
+    sample = files[:: max(1, len(files) // 200)]
+    listings: dict[Path, dict[str, Path]] = {}
+    return max(
+        folders, key=lambda home: sum(located(home / file, listings).exists() for file in sample)
+    )
+
+
+def located(path: Path, listings: dict[Path, dict[str, Path]]) -> Path:
+    """The file, even if its extension's case or the spelling of its accents differs on disk."""
+    if path.exists():
+        return path
+    if path.parent not in listings:
+        files = files_in(path.parent, IMAGE_SUFFIXES)
+        listings[path.parent] = {clean_name(file.name).casefold(): file for file in files}
+    return listings[path.parent].get(clean_name(path.name).casefold(), path)
+
+
+def image_of(source: Path, stated: str, images: dict[str, Path], folder: Path) -> Path:
+    """The image named like the label file. The name `stated` in it is often stale: it is second."""
+    name, stated_file = (
+        image_name(source.name),
+        stated.replace("\\", "/").rpartition("/")[2].strip(),
+    )
+    stated = image_name(stated_file or name)
+    if stated == name and stated_file and (folder / stated_file).is_file():
+        return folder / stated_file  # which tells a.png from a.jpg
+    if source.with_stem(stated).exists():  # that image has labels of its own
+        stated = name
+    return images.get(name) or images.get(stated) or folder / f"{name}.jpg"
+
+
+def read_header(path: Path) -> Header:
+    """Raises `OSError` if it is no usable image."""
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
             # The base method, because PNG's own decodes the whole image to look for late EXIF.
             sideways = Image.Image.getexif(image).get(ExifTags.Base.Orientation) in _EXIF_SIDEWAYS
-            already_turned = image.format == "TIFF"
             width, height = image.size
+            if sideways and image.format != "TIFF":  # whose size is already turned
+                width, height = height, width
+            coverage = _gpano_coverage(image.info.get("xmp") or b"", width, height)
+            plain = not image.has_transparency_data and image.mode != "CMYK"
+            return Header((width, height), sideways, coverage, image.format or "", plain)
     except Image.DecompressionBombError as error:
         raise OSError("the image is over the limit of 178 megapixels") from error
-    return (height, width) if sideways and not already_turned else (width, height)
+    except Image.UnidentifiedImageError as error:
+        raise OSError("it is damaged, or of an unknown format") from error
+    except (SyntaxError, ValueError) as error:  # how Pillow reports some damage
+        raise OSError(f"it is damaged ({error})") from error
+
+
+def strip_coverage(size: tuple[int, int]) -> Coverage | None:
+    """An image much wider than 2:1 is taken for 360 degrees of square pixels along the horizon."""
+    width, height = size
+    half = 180 * height / width
+    return Coverage((-180, 180), (-half, half)) if width > _WIDEST_SPHERE * height else None
+
+
+def _gpano_coverage(xmp: bytes | str, width: int, height: int) -> Coverage | None:
+    found = _GPANO_TAG.findall(xmp.encode() if isinstance(xmp, str) else bytes(xmp))
+    tags = {name.decode(): float(value) for name, value in found}
+    sides = ("FullPanoWidth", "FullPanoHeight", "CroppedAreaImageWidth", "CroppedAreaImageHeight")
+    full_width, full_height, columns, rows = values = [tags.get(key, 0) for key in sides]
+    if min(values) <= 0 or (columns >= full_width - 1 and rows >= full_height - 1):
+        return None
+    if abs(columns * height / (rows * width) - 1) > 0.02:
+        raise OSError(
+            f"its GPano tags are for a crop of {columns:g}x{rows:g}, and it is {width}x{height}; "
+            "correct or remove them"
+        )
+    left = tags.get("CroppedAreaLeft", (full_width - columns) / 2)
+    top = min(max(0, tags.get("CroppedAreaTop", (full_height - rows) / 2)), full_height - 1)
+    west, north = 360 * left / full_width - 180, 90 - 180 * top / full_height
+    span = 360 if columns >= full_width - 1 else 360 * columns / full_width
+    return Coverage((west, west + span), (max(-90, north - 180 * rows / full_height), north))

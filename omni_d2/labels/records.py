@@ -1,11 +1,16 @@
 """What every label format is read into."""
 
+import cmath
 import math
 import reprlib
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+Identifier = int | str
+_SQUARE = (-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j)
 
 
 @dataclass
@@ -24,6 +29,13 @@ class Label:
     ground_box: tuple[float, ...] | None = None  # rho, beta, w, h
 
 
+class Coverage(NamedTuple):
+    """The part of the sphere that a cropped panorama shows."""
+
+    longitude: tuple[float, float]  # west, east
+    latitude: tuple[float, float]  # south, north
+
+
 @dataclass
 class LabelledImage:
     name: str  # what split lists and patterns refer to: the file's name without its extension
@@ -31,8 +43,23 @@ class LabelledImage:
     source: Path  # the label file
     size: tuple[int, int] | None = None  # width, height
     labels: list[Label] = field(default_factory=list)
-    id: int | str | None = None
+    id: Identifier | None = None
     usable: bool = True
+    coverage: Coverage | None = None
+    in_shares: bool = False  # its labels are shares of a size that is not yet known
+
+    @property
+    def identifier(self) -> Identifier:
+        return self.name if self.id is None else self.id
+
+
+@dataclass
+class LabelSet:
+    """What one file, or one folder of files, holds."""
+
+    images: list[LabelledImage]
+    categories: dict[str, Identifier | None] = field(default_factory=dict)  # in order, with ids
+    problems: list["Problem"] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -43,6 +70,44 @@ class Problem:
 
     def __str__(self) -> str:
         return f"{self.file}: {self.message}"
+
+
+def polygon_label(name: str, corners: tuple[float, ...]) -> Label:
+    xs, ys = corners[::2], corners[1::2]
+    return Label(name, (min(xs), min(ys), max(xs), max(ys)), polygon=corners)
+
+
+def united(parts: Sequence[tuple[float, ...]], width: float) -> tuple[float, ...]:
+    """The corners of one object's polygons. Parts at both side edges meet across the seam."""
+    spans = [(min(part[::2]), max(part[::2])) for part in parts]
+    tolerance = edge_tolerance(width)
+    at_both = any(x <= tolerance for x, _ in spans) and any(
+        x >= width - tolerance for _, x in spans
+    )
+    on_seam = width and at_both and not any(low <= width / 2 <= high for low, high in spans)
+    return tuple(
+        value + width * bool(on_seam and high < width / 2 and index % 2 == 0)
+        for part, (_, high) in zip(parts, spans, strict=True)
+        for index, value in enumerate(part)
+    )
+
+
+def edge_tolerance(width: float) -> float:
+    """A label within this many pixels of a side edge ends there: people draw a little off."""
+    return max(1.0, 0.005 * width)
+
+
+def rotated_corners(box: Sequence[float], shape: Sequence[complex] = _SQUARE) -> tuple[float, ...]:
+    """Of a box (cx, cy, w, h, degrees clockwise)."""
+    x, y, w, h, degrees = box
+    turn = cmath.rect(1, math.radians(degrees))
+    offsets = (complex(point.real * w, point.imag * h) / 2 * turn for point in shape)
+    return tuple(value for offset in offsets for value in (x + offset.real, y + offset.imag))
+
+
+def ellipse_corners(box: Sequence[float]) -> tuple[float, ...]:
+    """Of a polygon close to the ellipse in such a box."""
+    return rotated_corners(box, [cmath.rect(1, step * math.pi / 16) for step in range(32)])
 
 
 def numbers(values: Any, count: int, what: str) -> tuple[float, ...]:

@@ -1,34 +1,53 @@
 """Pascal VOC: one XML file per image, with 1-based pixel indices that include both ends."""
 
 from pathlib import Path
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
-from defusedxml import ElementTree
-
-from .images import image_name
+from .documents import parse_xml
+from .images import image_name, image_of
 from .records import Label, LabelledImage, clean_name, flag, numbers
+
+_CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
 
 def read_voc(source: Path, images: dict[str, Path], folder: Path) -> LabelledImage:
-    """The image is the one named like the label file. `<filename>` is often stale: it is second."""
-    root = ElementTree.parse(source).getroot()
-    if root.tag != "annotation":
+    if (root := parse_xml(source)).tag != "annotation":
         raise ValueError(f"expected a VOC <annotation>, found <{root.tag}>")
-    name = image_name(source.name)
-    stated = image_name((root.findtext("filename") or "").strip() or name)
-    if source.with_stem(stated or name).exists():  # that image has labels of its own
-        stated = name
-    path = images.get(name) or images.get(stated) or folder / f"{name}.jpg"
+    path = image_of(source, root.findtext("filename") or "", images, folder)
     sides = [(root.findtext(f"size/{side}") or "").strip() or 0 for side in ("width", "height")]
     width, height = map(int, numbers(sides, 2, "<size>"))
     labels = [_label(element) for element in root.findall("object")]
-    return LabelledImage(name, path, source, (width, height) if width and height else None, labels)
+    size = (width, height) if width and height else None
+    return LabelledImage(image_name(source.name), path, source, size, labels)
 
 
 def _label(element: Element) -> Label:
-    corners = [element.findtext(f"bndbox/{key}") for key in ("xmin", "ymin", "xmax", "ymax")]
+    corners = [element.findtext(f"bndbox/{key}") for key in _CORNERS]
     x1, y1, x2, y2 = numbers(corners, 4, "<bndbox>")
     # Many tools write 0 for the first pixel, which must not wrap around to the last.
     box = (max(x1 - 1, min(x1, 0)), max(y1 - 1, 0), x2, y2)
     difficult = flag(element.findtext("difficult"), "<difficult>")
     return Label(clean_name(element.findtext("name")), box, difficult=difficult)
+
+
+def write_voc(file: Path, image: LabelledImage) -> None:
+    """A crowd becomes `difficult`, which is ignored likewise."""
+
+    def add(parent: Element, **children: object) -> Element:
+        for tag, value in children.items():
+            SubElement(parent, tag).text = str(value)
+        return parent
+
+    root = add(Element("annotation"), filename=image.path.name)
+    width, height = image.size or (0, 0)
+    add(SubElement(root, "size"), width=width, height=height, depth=3)
+    for label in image.labels:
+        assert label.box is not None
+        difficult = int(label.difficult or label.crowd)
+        entry = add(SubElement(root, "object"), name=label.name, pose="Unspecified", truncated=0)
+        x1, y1, x2, y2 = label.box
+        corners = (f"{round(value, 3):.12g}" for value in (x1 + 1, y1 + 1, x2, y2))
+        add(entry, difficult=difficult)
+        add(SubElement(entry, "bndbox"), **dict(zip(_CORNERS, corners, strict=True)))
+    indent(root)
+    ElementTree(root).write(file, "utf-8")

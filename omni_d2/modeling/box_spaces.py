@@ -76,11 +76,13 @@ class BoxSpace:
         """[N, P, 2] pixels for [P, 2] positions, which run from -1 to 1 across a box."""
         return torch.lerp(boxes[:, None, :2], boxes[:, None, 2:], (positions + 1) / 2)
 
+    def scaled(self, boxes: Tensor, width: int, height: int) -> Tensor:
+        scale = boxes.new_tensor([width / self.camera.width, height / self.camera.height] * 2)
+        return type(self)(self.camera.resized(width, height)).normalize(boxes * scale)
+
     def results(self, detections: Instances, width: int, height: int) -> Instances:
         """The detections on the image at its original size."""
-        boxes = detections.pred_boxes.tensor
-        scale = boxes.new_tensor([width / self.camera.width, height / self.camera.height] * 2)
-        boxes = type(self)(self.camera.resized(width, height)).normalize(boxes * scale)
+        boxes = self.scaled(detections.pred_boxes.tensor, width, height)
         results = Instances(
             (height, width), **detections.get_fields() | {"pred_boxes": Boxes(boxes)}
         )
@@ -143,7 +145,9 @@ class BoxSpaces:
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> "BoxSpaces":
-        return cls(cfg.MODEL.BOX_TYPE, tuple(cfg.INPUT.LATITUDE))
+        return cls(
+            "planar" if cfg.INPUT.TILE_SIZE else cfg.MODEL.BOX_TYPE, tuple(cfg.INPUT.LATITUDE)
+        )
 
     def __call__(self, image_size: tuple[int, int]) -> BoxSpace:
         return self.type(Equirectangular(image_size[1], image_size[0], self.latitude))

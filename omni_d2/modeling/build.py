@@ -7,7 +7,7 @@ from detectron2.modeling.poolers import ROIPooler
 from detectron2.modeling.proposal_generator import StandardRPNHead
 from detectron2.modeling.roi_heads import FastRCNNOutputLayers
 from torch import nn
-from torch.utils._pytree import tree_map
+from torch.utils._pytree import tree_leaves, tree_map
 
 from ..data import network_camera
 from ..errors import InputError
@@ -41,7 +41,7 @@ def build_model(cfg: CfgNode) -> nn.Module:
         model.check_padding((camera.height, camera.width), (camera.height, camera.width))
     for module in model.modules():
         if isinstance(module, StandardRPNHead | FastRCNNOutputLayers):
-            module.register_forward_hook(_to_float32)
+            module.register_forward_hook(_checked_in_float32)
         elif isinstance(module, ROIPooler):
             module.register_forward_pre_hook(_pool_in_float32)
     return model.to(memory_format=torch.channels_last)
@@ -72,8 +72,10 @@ def _require(part: type, seam_free: type) -> None:
         raise InputError(f"{part.__name__} has no seam-free form. Set MODEL.BOX_TYPE planar.")
 
 
-def _to_float32(module: nn.Module, inputs: tuple, outputs: tuple) -> tuple:
+def _checked_in_float32(module: nn.Module, inputs: tuple, outputs: tuple) -> tuple:
     """Scores near 1 would tie in bfloat16, and boxes would be decoded to the nearest few pixels."""
+    if module.training and not all(each.isfinite().all() for each in tree_leaves(outputs)):
+        raise FloatingPointError("The predictions are not finite. Training has diverged.")
     return tree_map(torch.Tensor.float, outputs)
 
 

@@ -9,13 +9,17 @@ from detectron2.modeling import META_ARCH_REGISTRY, GeneralizedRCNN
 from detectron2.structures import Instances
 
 from ..data.structures import Panoramas
+from ..data.tiles import Tiling
+from ..data.unwrapping import is_resized_to, wrap_detections
 from ..errors import InputError
 from ..geometry import Equirectangular
-from .box_spaces import BoxSpaces, SphericalSpace
+from .box_spaces import BoxSpace, BoxSpaces, SphericalSpace, WrappedSpace
 from .circular import pad_circularly
 from .matching import IGNORED
+from .tiled import detect_in_tiles
 
 Inputs = list[dict[str, Any]]
+_TILES_ON_ACCELERATOR = 16  # at once
 
 
 @META_ARCH_REGISTRY.register()
@@ -23,13 +27,14 @@ class PanoramaRCNN(GeneralizedRCNN):
     """Has the parameters of `GeneralizedRCNN`. Unless its boxes are planar, it has no seam.
 
     Training inputs may add `ignored`: `Instances` whose boxes are neither objects nor background.
-    An input that covers another band than INPUT.LATITUDE gives its own `latitude`.
+    An input that covers another band than INPUT.LATITUDE gives its own `latitude`. Detections
+    come back in the pixels of the input's `camera`, or else of its `width` and `height`.
     """
 
     @configurable
-    def __init__(self, *, spaces: BoxSpaces, **kwargs: Any) -> None:
+    def __init__(self, *, spaces: BoxSpaces, tile_size: int = 0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.spaces = spaces
+        self.spaces, self.tiling = spaces, Tiling(tile_size) if tile_size else None
         self.coarsest_stride = max(shape.stride for shape in self.backbone.output_shape().values())
         if not spaces.type.has_seam:
             pad_circularly(self.backbone)
@@ -37,7 +42,10 @@ class PanoramaRCNN(GeneralizedRCNN):
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
-        return super().from_config(cfg) | {"spaces": BoxSpaces.from_config(cfg)}
+        return super().from_config(cfg) | {
+            "spaces": BoxSpaces.from_config(cfg),
+            "tile_size": cfg.INPUT.TILE_SIZE,
+        }
 
     def forward(self, batched_inputs: Inputs) -> Any:
         if self.training:
@@ -68,15 +76,36 @@ class PanoramaRCNN(GeneralizedRCNN):
     def inference(
         self, batched_inputs: Inputs, detected_instances: None = None, do_postprocess: bool = True
     ) -> list[Any]:
-        detections = super().inference(batched_inputs, detected_instances, do_postprocess=False)
+        if self.tiling:
+            detections = [
+                self._detect_in_tiles(each["image"], self.tiling) for each in batched_inputs
+            ]
+        else:
+            detections = self._detect(batched_inputs)
         if not do_postprocess:
             return detections
-        results = []
-        for found, inputs in zip(detections, batched_inputs, strict=True):
-            height, width = found.image_size
-            original = inputs.get("width", width), inputs.get("height", height)
-            results.append({"instances": self.spaces(found.image_size).results(found, *original)})
-        return results
+        return [{"instances": found} for found in map(self._results, detections, batched_inputs)]
+
+    def _detect(self, batched_inputs: Inputs) -> list[Instances]:
+        return super().inference(batched_inputs, do_postprocess=False)
+
+    def _space(self, size: Sequence[int]) -> BoxSpace:
+        """Of a whole input. Tiles are planar, and the panorama that they make up is not."""
+        space = self.spaces((size[0], size[1]))
+        return WrappedSpace(space.camera) if self.tiling else space
+
+    def _detect_in_tiles(self, image: torch.Tensor, tiling: Tiling) -> Instances:
+        space, predictor = self._space(image.shape[1:]), self.roi_heads.box_predictor
+        batch_size = 1 if self.device.type == "cpu" else _TILES_ON_ACCELERATOR
+        found = detect_in_tiles(self._detect, image, space, tiling, batch_size)
+        limits = predictor.test_nms_thresh, predictor.test_topk_per_image
+        return found[space.nms(found.pred_boxes.tensor, found.scores, found.pred_classes, *limits)]
+
+    def _results(self, found: Instances, inputs: dict[str, Any]) -> Instances:
+        (height, width), space = found.image_size, self._space(found.image_size)
+        if space.has_seam or is_resized_to(inputs.get("camera", space.camera), space.camera):
+            return space.results(found, inputs.get("width", width), inputs.get("height", height))
+        return wrap_detections(space.results(found, width, height), space.camera, inputs["camera"])
 
 
 def _targets(inputs: dict[str, Any]) -> Instances:

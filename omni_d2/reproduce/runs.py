@@ -17,8 +17,8 @@ import torch
 from ..data.placing import dataset_camera
 from ..engine import load_config, train_or_evaluate
 from ..engine.run import seconds_per_step
-from ..engine.scoring import write_json
 from ..errors import InputError
+from ..files import write_json
 from ..labels import Description, load_dataset
 
 DIVERGED = "diverged.txt"

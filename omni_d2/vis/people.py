@@ -11,27 +11,21 @@ from ..data.resampling import sample
 from ..errors import InputError
 from ..geometry import Camera, enclose_ground_boxes, ground_outlines
 from ..modeling.omnidrl.spaces import GroundSpace
-from .marks import Colour, colour_of, draw_curve, with_captions
+from .marks import Caption, Mark, closed_curve, colour_of, draw_curve, with_captions
 
 _ACTIONS = (*GroundSpace.moves, "trigger")
 _PAPER, _GRID = (250, 250, 250), (205, 205, 205)
 
 
-def _draw_outline(image: np.ndarray, outline: np.ndarray, colour: Colour, thickness: int) -> None:
-    closed = np.concatenate([outline, outline[:1]])
-    jumps = np.flatnonzero(np.abs(np.diff(closed[:, 0])) > image.shape[1] / 2)  # over a seam
-    draw_curve(image, np.insert(closed, jumps + 1, np.nan, axis=0), colour, thickness)
-
-
-def draw_people(image: np.ndarray, found: Instances, min_score: float = 0.5) -> np.ndarray:
-    """A copy of the BGR image, with each person's outline, distance and score."""
-    image, captions, width = image.copy(), [], image.shape[1]
+def people_marks(found: Instances, min_score: float) -> list[Mark]:
+    """Each person's outline, distance and score."""
+    marks = []
     for index in (found.scores >= min_score).nonzero()[:, 0].tolist():
-        colour, (x, y, _, _) = colour_of(index), found.pred_boxes.tensor[index].tolist()
-        _draw_outline(image, found.pred_outlines[index].numpy(), colour, max(1, width // 320))
+        x, y, _, _ = found.pred_boxes.tensor[index].tolist()
+        curve = closed_curve(found.pred_outlines[index].double().numpy(), found.image_size[1])
         text = f"{found.pred_ground_boxes[index, 0]:.1f} m, {found.scores[index]:.0%}"
-        captions.append((text, x, y, colour))
-    return with_captions(image, captions, max(10, min(image.shape[:2]) // 45))
+        marks.append((curve.round(1).tolist(), (text, x, y, colour_of(index))))
+    return marks
 
 
 def draw_map(found: Instances, min_score: float = 0.5, size: int = 640) -> np.ndarray:
@@ -42,7 +36,7 @@ def draw_map(found: Instances, min_score: float = 0.5, size: int = 640) -> np.nd
     reach = step * math.ceil(farthest / step)
     middle, scale = size // 2, 0.46 * size / reach
     image = np.full((size, size, 3), _PAPER, np.uint8)
-    captions: list[tuple[str, float, float, Colour]] = []
+    captions: list[Caption] = []
     for metres in range(step, reach + 1, step):
         cv2.circle(image, (middle, middle), round(metres * scale), _GRID, 1, cv2.LINE_AA)
         captions.append((f"{metres} m", middle, middle - metres * scale, _PAPER))
@@ -76,6 +70,6 @@ def draw_episode(
     )
     tiles = []
     for title, outline in zip(titles, outlines.numpy(), strict=True):
-        _draw_outline(tile := window.copy(), outline, colour_of(index), 2)
+        draw_curve(tile := window.copy(), closed_curve(outline, np.inf), colour_of(index), 2)
         tiles.append(with_captions(tile, [(title, 0, 0, _PAPER)], max(10, size // 12)))
     return np.hstack(tiles)

@@ -43,8 +43,9 @@ def test_a_run_leaves_scores_and_curves(agent):
     results = json.loads((agent / "results.json").read_text())
     assert list(results) == ["bbox", "bbox_rectangles", "positions", "episodes"]
     assert results["positions"]["people"] > 0
-    logged = json.loads((agent / "metrics.json").read_text().splitlines()[-1])
-    assert {"loss_q", "loss_cls", "exploration", "transitions"} <= logged.keys()
+    lines = (agent / "metrics.json").read_text().splitlines()
+    logged = {key for line in lines for key in json.loads(line)}
+    assert {"loss_q", "loss_cls", "exploration", "transitions", "episode/reward"} <= logged
 
 
 def test_a_resumed_run_ends_exactly_like_an_unbroken_one(agent, run, tmp_path):
@@ -107,8 +108,8 @@ def test_the_stock_detector_trains_on_mirror_images(run, tmp_path):
 
 
 def test_data_that_does_not_suit_the_config_is_refused(run, data, scenes, tmp_path):
-    with pytest.raises(InputError, match="The config is for panoramas"):
-        run(tmp_path, config="configs/gscnn/r18_fast.yaml")
+    with pytest.raises(InputError, match="The config is for flat panoramas"):
+        run(tmp_path, config="configs/baselines/faster_rcnn_r18.yaml")
     with pytest.raises(InputError, match="needs the camera's height"):
         run(tmp_path, data=scenes)
     cv2.imwrite(str(data / "train/00000.jpg"), np.zeros((100, 192, 3), np.uint8))

@@ -1,10 +1,8 @@
 import json
 
 import pytest
-from PIL import Image
 
 from omni_d2.errors import InputError
-from omni_d2.labels import load_dataset
 
 
 def voc(*objects, size=(100, 50)):
@@ -22,22 +20,6 @@ def coco(*files, **annotation):
     label = {"id": 1, "image_id": "id0", "category_id": 42, "bbox": [1, 2, 3, 4]} | annotation
     categories = [{"id": 42, "name": "car"}, {"id": 7, "name": "unused"}]
     return json.dumps({"images": images, "categories": categories, "annotations": [label]})
-
-
-@pytest.fixture
-def load(tmp_path):
-    """Writes the files, with an image wherever the content is None, and loads the folder."""
-
-    def load(files):
-        for name, content in files.items():
-            (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            if content is None:
-                Image.new("RGB", (100, 50)).save(path)
-            else:
-                path.write_text(content, encoding="utf-8")
-        return load_dataset(tmp_path)
-
-    return load
 
 
 def names(dataset):
@@ -155,7 +137,7 @@ def test_problems_are_listed(files, kind, load):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({}, "Found no VOC, COCO or 360-Indoor labels"),
+        ({}, "Found no COCO, VOC, YOLO"),
         ({"a.json": coco("a.jpg", category_id=3)}, "category_id 3"),
         ({"a.json": coco("a.jpg", bbox=[1, 2])}, "bbox of annotation 1"),
         ({"a.json": "{"}, "a.json: it is not valid JSON"),

@@ -10,8 +10,9 @@ import numpy as np
 from ...errors import InputError
 from ...geometry import Camera, Equirectangular, save_camera
 from ...labels import Label, LabelledImage
+from ...labels.coco import numbered, write_coco
 from ..images import write_image
-from ..writing import new_folder, write_split
+from ..writing import in_threads, new_folder
 from . import sources
 from .people import PeopleScenes
 from .props import CLASSES
@@ -78,4 +79,5 @@ def _write(
         return LabelledImage(path.stem, path, path, (image.shape[1], len(image)), labels)
 
     if count:
-        write_split(folder / f"{split}.json", write, range(count), classes)
+        images = in_threads(write, range(count), f"Writing {split}")
+        write_coco(folder / f"{split}.json", images, numbered(classes, {}))

@@ -130,7 +130,10 @@ class Learner:
         rewards, near = self.explorer.environment.rewards(states, matched), matched.iou > _NEAR_IOU
         losses = {"lookahead": _lookahead_loss(judged, rewards, near)}
         if len(rows := torch.arange(len(actions))):
-            wanted = self._double_dqn_targets(states[rows], actions, rewards[rows, actions])
+            goes_on = (actions != TRIGGER) & (matched.iou[rows] > 0)  # as in the explorer
+            wanted = self._double_dqn_targets(
+                states[rows], actions, rewards[rows, actions], goes_on
+            )
             losses["q"] = F.mse_loss(judged.values[rows, actions], wanted)
         if self.regression_weight:
             errors = judged.deltas[near] - states.map(box_deltas, matched.person)[near]
@@ -138,13 +141,15 @@ class Learner:
         return losses
 
     @torch.no_grad()
-    def _double_dqn_targets(self, states: States, actions: Tensor, rewards: Tensor) -> Tensor:
+    def _double_dqn_targets(
+        self, states: States, actions: Tensor, rewards: Tensor, goes_on: Tensor
+    ) -> Tensor:
         """Equation (10): the network picks the next action, and the target network values it."""
         assert self.target is not None
-        futures, moved = torch.zeros_like(rewards), actions != TRIGGER
-        crops = self.network.cropper(self.explorer.environment.step(states, actions)[moved])
+        futures = torch.zeros_like(rewards)
+        crops = self.network.cropper(self.explorer.environment.step(states, actions)[goes_on])
         picked = self.network(crops).values.argmax(dim=1, keepdim=True)
-        futures[moved] = self.target(crops).values.gather(1, picked)[:, 0]
+        futures[goes_on] = self.target(crops).values.gather(1, picked)[:, 0]
         return rewards + self.discount * futures
 
     def _classifier_loss(self, states: States, judged: Judgement, matched: Match) -> Tensor:

@@ -159,7 +159,8 @@ def test_targets_are_double_dqns(model, frame):
         network.head.q_branch.output.weight.data.zero_()
         network.head.q_branch.output.bias.data = torch.tensor([*values, *[0.0] * 9])
     actions, rewards = torch.tensor([1, TRIGGER]), torch.tensor([-1.0, 3])
-    targets = learner._double_dqn_targets(States([frame] * 2, PEOPLE), actions, rewards)
+    states = States([frame] * 2, PEOPLE)
+    targets = learner._double_dqn_targets(states, actions, rewards, actions != TRIGGER)
     assert targets.tolist() == pytest.approx([-1 + learner.discount * 2, 3])
 
 

@@ -1,0 +1,46 @@
+"""Detect objects in images, folders and videos."""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+from ..errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("checkpoint", help="one of omni_d2's, or with --config-file a stock one of detectron2's")
+    add(
+        "inputs", type=Path, nargs="+", metavar="INPUT", help="images, videos, folders or data sets"
+    )
+    output = "a rerun goes on there (%(default)s)"
+    add("--output", type=Path, default=Path("output/predict"), metavar="FOLDER", help=output)
+    add("--config-file", metavar="FILE", help="the config of a checkpoint that holds none")
+    camera = "default: that of the data set around the input, or else of the checkpoint"
+    add("--camera", type=Path, metavar="FILE", help=camera)
+    score = "keep and draw only these (default: keep all, and draw from 0.5)"
+    add("--min-score", type=float, metavar="S", help=score)
+    add("--no-pictures", action="store_true", help="draw no images or videos")
+    add("--set", nargs="+", default=[], metavar="KEY VALUE", help="config overrides")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if not 0 <= (arguments.min_score or 0) <= 1:
+        raise InputError(f"--min-score is {arguments.min_score}, but should be from 0 to 1")
+
+    from ..engine import Predictor
+    from ..predict.inputs import find_inputs
+    from ..predict.job import predict_files
+
+    inputs = find_inputs(arguments.inputs)
+    if arguments.camera:
+        inputs = [replace(each, camera=None) for each in inputs]
+    predictor = Predictor(
+        arguments.checkpoint, arguments.config_file, arguments.set, arguments.camera
+    )
+    options = arguments.min_score, not arguments.no_pictures
+    summary = predict_files(predictor, inputs, arguments.output, *options)
+    print(f"{summary.detections} detections are in {arguments.output}")
+    if summary.failures:
+        print(f"{len(summary.failures)} of {len(inputs)} files could not be read.")
+    return int(bool(summary.failures))

@@ -1,0 +1,58 @@
+"""COCO's greedy matching and its precision curves, for all images at once.
+
+D: detections, G: labels, P: pairs of them, S: subsets, T: IoU thresholds, R: recalls.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+THRESHOLDS = np.linspace(0.5, 0.95, 10)
+RECALLS = np.linspace(0, 1, 101)
+
+
+class Pairs(NamedTuple):
+    detection: np.ndarray
+    label: np.ndarray
+    overlap: np.ndarray
+
+
+def ranks_in_runs(keys: np.ndarray) -> np.ndarray:
+    """For sorted keys: how many equal ones come before each."""
+    return np.arange(len(keys)) - np.searchsorted(keys, keys)
+
+
+def match(
+    pairs: Pairs, groups: np.ndarray, ignored: np.ndarray, reusable: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """[S, T, D]: whether each detection takes a label that counts, and whether an ignored one.
+
+    Detections are sorted by their [D] `groups`, which compete for no label, and then by falling
+    score. Each takes the free label that it overlaps most, and an [S, G] `ignored` one last.
+    """
+    close = np.flatnonzero(pairs.overlap >= THRESHOLDS[0])
+    detection, label, overlap = (column[close] for column in pairs)
+    contenders, contender = np.unique(detection, return_inverse=True)
+    turn = ranks_in_runs(groups[contenders])[contender]
+    order = np.lexsort((label, overlap, detection, turn))
+    taken = np.zeros((len(ignored), len(THRESHOLDS), len(reusable)), bool)
+    hit, excused = np.zeros((2, *taken.shape[:2], len(groups)), bool)
+    for rows in np.split(order, np.flatnonzero(np.diff(turn[order])) + 1) if len(order) else ():
+        labels, count = label[rows], len(rows)
+        own, starts = np.unique(detection[rows], return_index=True)
+        possible = (overlap[rows] >= THRESHOLDS[:, None]) & ~taken[:, :, labels]
+        priority = np.arange(1, count + 1) + count * ~ignored[:, None, labels]
+        best = np.maximum.reduceat(priority.astype(np.int32) * possible, starts, axis=2)
+        hit[:, :, own], excused[:, :, own] = best > count, (best > 0) & (best <= count)
+        subset, threshold, _ = where = best.nonzero()
+        chosen = labels[(best[where] - 1) % count]
+        taken[subset, threshold, chosen] = ~reusable[chosen]
+    return hit, excused
+
+
+def precision_curve(hits: np.ndarray, labels: int) -> np.ndarray:
+    """[R], from whether each detection that counts is right, in order of score."""
+    places = np.flatnonzero(hits) + 1
+    found = np.arange(1, len(places) + 1)
+    envelope = np.maximum.accumulate((found / places)[::-1])[::-1]
+    return np.append(envelope, 0)[np.searchsorted(found / labels, RECALLS)]

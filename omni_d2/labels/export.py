@@ -1,0 +1,125 @@
+"""Lays a data set out as COCO, VOC or YOLO, with a description that keeps what those cannot."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from .coco import write_coco
+from .dataset import Dataset
+from .description import FORMAT_VERSION
+from .images import image_name
+from .records import Label, LabelledImage
+from .voc import write_voc
+from .yolo import write_data_yaml, write_yolo
+
+FORMATS = ("coco", "voc", "yolo")
+Place = tuple[LabelledImage, Path]
+_IMAGE_FOLDERS = {"coco": "{}", "voc": "JPEGImages", "yolo": "images/{}"}
+
+
+def export(
+    dataset: Dataset,
+    folder: Path,
+    kind: str,
+    carry: Callable[[Sequence[Place]], list[LabelledImage]],
+    latitude: tuple[float, float] | None = None,
+) -> int:
+    """`carry` writes each image to its place, and returns it with the labels that it has there.
+
+    Returns the number of images.
+    """
+    stems = {k: k if k.isidentifier() else f"split{i}" for i, k in enumerate(dataset.splits)}
+    usable = {k: [each for each in images if each.usable] for k, images in dataset.splits.items()}
+    names = _distinct_names(list(usable.values()), together=kind == "voc")
+    places: dict[Path, LabelledImage] = {}
+    paths: dict[str, list[Path]] = {}
+    for (split, images), own in zip(usable.items(), names, strict=True):
+        (home := folder / _IMAGE_FOLDERS[kind].format(stems[split])).mkdir(
+            parents=True, exist_ok=True
+        )
+        paths[split] = [home / name for name in own]
+        places |= zip(paths[split], images, strict=True)
+    carried = dict(
+        zip(places, carry([(image, path) for path, image in places.items()]), strict=True)
+    )
+
+    classes = [
+        name for name in dataset.category_ids if name in (*dataset.classes, *dataset.object_counts)
+    ]
+    write = {"coco": _write_coco, "voc": _write_voc, "yolo": _write_yolo}[kind]
+    splits = {
+        split: write(
+            folder, stems[split], [carried[path] for path in paths[split]], dataset, classes
+        )
+        for split in paths
+    }
+    if kind == "yolo":
+        chosen = {"train": dataset.train_split, "val": "val" if "val" in stems else "test"}
+        chosen["test"] = "test"
+        folders = {key: f"images/{stems[split]}" for key, split in chosen.items() if split in stems}
+        write_data_yaml(folder / "data.yaml", folders, classes)
+    described: dict[str, Any] = {"version": FORMAT_VERSION, "classes": dataset.classes}
+    described["ignore"] = [name for name in classes if name not in dataset.classes]
+    described |= ({"camera": {"latitude": list(latitude)}} if latitude else {}) | {"splits": splits}
+    (folder / "dataset.yaml").write_text(yaml.safe_dump(described, sort_keys=False))
+    return len(carried)
+
+
+def _distinct_names(splits: list[list[LabelledImage]], together: bool) -> list[list[str]]:
+    """Their own file names, or all of them numbered if two in one folder are alike."""
+    clash = False
+    for images in [[each for split in splits for each in split]] if together else splits:
+        counts = Counter(
+            image_name(path.name).casefold() for path in {each.path for each in images}
+        )
+        clash |= max(counts.values(), default=1) > 1
+    every = dict.fromkeys(image.path for images in splits for image in images)
+    names = {path: f"{n:06d}_{path.name}" if clash else path.name for n, path in enumerate(every)}
+    return [[names[image.path] for image in images] for images in splits]
+
+
+def _write_coco(
+    folder: Path, stem: str, images: list[LabelledImage], dataset: Dataset, classes: list[str]
+) -> dict[str, str]:
+    write_coco(folder / f"{stem}.json", images, dataset.category_ids)
+    return {"labels": f"{stem}.json"}
+
+
+def _write_voc(
+    folder: Path, stem: str, images: list[LabelledImage], dataset: Dataset, classes: list[str]
+) -> dict[str, str]:
+    for name in ("Annotations", "ImageSets/Main"):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    for image in images:
+        write_voc(folder / "Annotations" / f"{image.path.stem}.xml", _within_image(image))
+    listed = f"ImageSets/Main/{stem}.txt"
+    (folder / listed).write_text(
+        "".join(f"{each.path.stem}\n" for each in images), encoding="utf-8"
+    )
+    return {"names": listed}
+
+
+def _write_yolo(
+    folder: Path, stem: str, images: list[LabelledImage], dataset: Dataset, classes: list[str]
+) -> dict[str, str]:
+    (home := folder / "labels" / stem).mkdir(parents=True)
+    for image in images:
+        single = replace(image, labels=[label for label in image.labels if not label.crowd])
+        write_yolo(home / f"{image.path.stem}.txt", _within_image(single), classes)
+    return {"labels": f"labels/{stem}", "images": f"images/{stem}"}
+
+
+def _within_image(image: LabelledImage) -> LabelledImage:
+    """A box on the seam becomes two halves, which other tools can read and omni_d2 joins again."""
+    width, height = image.size or (0, 0)
+    labels: list[Label] = []
+    for label in image.labels:
+        x1, y1, x2, y2 = label.box or ()
+        spans = [(max(x1 - turn, 0), min(x2 - turn, width)) for turn in (0, width, -width)]
+        spans = [(a, b) for a, b in spans if b - a > 1] or spans[:1]
+        labels += (replace(label, box=(a, max(y1, 0), b, min(y2, height))) for a, b in spans)
+    return replace(image, labels=labels)

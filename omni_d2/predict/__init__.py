@@ -1,0 +1,1 @@
+"""Prediction on images, folders and videos, into a folder of results."""

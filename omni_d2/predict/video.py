@@ -1,0 +1,83 @@
+"""Reads and writes videos, a frame at a time."""
+
+import math
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..errors import InputError
+
+VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv")
+_COUNTED = (".mp4", ".mov", ".m4v", ".avi")  # the others only estimate their number of frames
+_LEAST_READ = 0.9  # of those frames, since an edit list may hide a few
+_WIDEST_OUTPUT = 4096
+_USUAL_RATE = 30.0
+
+
+class Video:
+    def __init__(self, path: Path) -> None:
+        os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # quiet
+        self.path, capture = path, self._open(path)
+        self.length = max(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT)))
+        self.rate = rate if 0 < (rate := capture.get(cv2.CAP_PROP_FPS)) <= 1000 else _USUAL_RATE
+
+    @staticmethod
+    def _open(path: Path) -> cv2.VideoCapture:
+        if not str(path.resolve()).isprintable():  # such a name would crash OpenCV
+            raise InputError(f"Cannot read the video {path!r}: rename it, in UTF-8")
+        level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+        capture = cv2.VideoCapture(path.resolve(), cv2.CAP_FFMPEG)
+        cv2.utils.logging.setLogLevel(level)
+        if not capture.isOpened():
+            raise InputError(
+                f"Cannot read the video {path}: it is damaged, or of an unknown format"
+            )
+        return capture
+
+    def frames(self) -> Iterator[tuple[float, np.ndarray]]:
+        """Each frame's time in seconds, and its BGR image."""
+        capture = self._open(self.path)
+        while (read := capture.read())[0]:
+            yield capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, read[1]
+
+    def check_whole(self, frames_read: int) -> None:
+        expected = self.length if self.path.suffix.lower() in _COUNTED else 0
+        if frames_read < max(1, _LEAST_READ * expected - 2):
+            raise InputError(
+                f"The video {self.path} is damaged: {frames_read} of its {self.length} frames can "
+                "be read."
+            )
+
+
+@contextmanager
+def video_writer(path: Path, rate: float) -> Iterator[Callable[[np.ndarray], None]]:
+    """An MP4 file, which appears once it is whole. Its size is that of the first frame."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial, writer, size, count = path.with_name(f".{path.name}"), cv2.VideoWriter(), (0, 0), 0
+
+    def write(frame: np.ndarray) -> None:
+        nonlocal size, count
+        if not count:
+            scale = min(1, _WIDEST_OUTPUT / max(frame.shape))
+            width, height = (2 * math.ceil(side * scale / 2) for side in frame.shape[1::-1])
+            size, codec = (width, height), cv2.VideoWriter.fourcc(*"mp4v")
+            writer.open(partial.resolve(), cv2.CAP_FFMPEG, codec, rate, size)
+        writer.write(cv2.resize(frame, size, interpolation=cv2.INTER_AREA))
+        count += 1
+
+    try:
+        yield write
+        writer.release()
+        if count:
+            try:
+                Video(partial).check_whole(count)
+            except InputError:  # OpenCV reports no failed write
+                raise OSError(f"Cannot write {path}. Is the disk full?") from None
+            partial.replace(path)
+    finally:
+        writer.release()
+        partial.unlink(missing_ok=True)
