@@ -24,7 +24,7 @@ from ..modeling import build_model
 from ..modeling.inference import prepare_for_inference
 from .checkpoints import load_exactly
 from .config_checks import check_against_training
-from .hardware import autocast
+from .hardware import autocast, pick_precision
 from .progress import quieten_libraries
 from .settings import load_config, restore_config
 from .weights import read_checkpoint
@@ -60,7 +60,7 @@ class Predictor:
         cfg.MODEL.ROI_HEADS.NUM_CLASSES = len(self.classes)
         self.model = build_model(cfg).eval()
         load_exactly(self.model, stored, checkpoint)
-        prepare_for_inference(self.model)
+        prepare_for_inference(self.model, pick_precision(cfg))
         self.finds_people = cfg.MODEL.BOX_TYPE == "ground"
         self.camera, self._camera_stated = _camera(stored, cfg, camera)
 

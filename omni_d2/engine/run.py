@@ -16,6 +16,7 @@ from ..data import register_whu
 from ..errors import InputError
 from ..files import atomic_write, sole_use_of
 from ..modeling import build_model
+from ..modeling.inference import prepare_for_inference
 from . import checkpoints
 from .config_checks import check_against_training
 from .fitting import Data, fit_to_data, report_tiny_labels
@@ -79,6 +80,7 @@ def _run(cfg: CfgNode, data: Data | None, eval_only: bool, resume: bool) -> Resu
         checkpoints.load_exactly(model, checkpoint, cfg.MODEL.WEIGHTS)
     else:
         _train(cfg, model, classes, checkpoint, resume)
+    prepare_for_inference(model, pick_precision(cfg))
     return evaluate(cfg, model, folder)
 
 

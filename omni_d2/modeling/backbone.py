@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any, Self
 
 import timm
@@ -11,7 +10,6 @@ from detectron2.config import CfgNode
 from detectron2.layers import ShapeSpec
 from detectron2.modeling import BACKBONE_REGISTRY, FPN, Backbone
 from detectron2.modeling.backbone.fpn import LastLevelMaxPool
-from timm.models.resnet import BasicBlock, Bottleneck
 from torch import Tensor, nn
 
 from ..errors import InputError
@@ -70,16 +68,6 @@ class TimmBackbone(Backbone):
             if isinstance(module, nn.BatchNorm2d):
                 module.eval()
         return self
-
-    def fold_batch_norm(self) -> None:
-        """For inference alone: the parameters change their names and meaning."""
-        if not any(isinstance(module, BasicBlock | Bottleneck) for module in self.modules()):
-            return  # only in a ResNet is each norm known to follow the convolution before it
-        for parent in list(self.eval().body.modules()):
-            for (name, conv), (next_name, norm) in pairwise(list(parent.named_children())):
-                if type(conv) is nn.Conv2d and type(norm) is nn.BatchNorm2d:
-                    setattr(parent, name, nn.utils.fuse_conv_bn_eval(conv, norm))
-                    setattr(parent, next_name, nn.Identity())
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:
         features = self.body(images.contiguous(memory_format=torch.channels_last))

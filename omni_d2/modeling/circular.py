@@ -63,3 +63,10 @@ def pad_circularly(network: nn.Module) -> None:
             if columns:
                 module.padding = (rows, 0)
                 module.register_forward_pre_hook(partial(_wrap_input, columns))
+
+
+def take_off_wrapping(module: nn.Module) -> bool:
+    """For a layer that is to wrap by itself. Returns whether it did wrap."""
+    hooks = module._forward_pre_hooks
+    own = [key for key, hook in hooks.items() if getattr(hook, "func", None) is _wrap_input]
+    return bool([hooks.pop(key) for key in own])

@@ -46,16 +46,20 @@ class SphericalAnchorGenerator(RotatedAnchorGenerator):
 @PROPOSAL_GENERATOR_REGISTRY.register()
 class PanoramaRPN(RPN):
     @configurable
-    def __init__(self, *, spaces: BoxSpaces, **kwargs: Any) -> None:
+    def __init__(self, *, spaces: BoxSpaces, least_score: float = 0.0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.spaces = spaces
+        self.spaces, self.least_score = spaces, least_score
 
     @classmethod
     def from_config(cls, cfg: CfgNode, input_shape: dict[str, ShapeSpec]) -> dict[str, Any]:
         spaces = BoxSpaces.from_config(cfg)
         transform = spaces.type.transform(cfg.MODEL.RPN.BBOX_REG_WEIGHTS)
         arguments = super().from_config(cfg, input_shape)
-        return arguments | {"spaces": spaces, "box2box_transform": transform}
+        return arguments | {
+            "spaces": spaces,
+            "box2box_transform": transform,
+            "least_score": cfg.MODEL.RPN.SCORE_THRESH_TEST,
+        }
 
     @torch.no_grad()
     def label_and_sample_anchors(
@@ -97,6 +101,8 @@ class PanoramaRPN(RPN):
         if self.training and not finite.all():
             raise FloatingPointError("The proposals are not finite. Training has diverged.")
         usable = finite & (space.pixel_sides(boxes) > self.min_box_size).all(dim=1)
+        if not self.training:
+            usable &= scores.sigmoid() >= self.least_score
         boxes, scores, levels = boxes[usable], scores[usable], levels[usable]
         kept = space.nms(boxes, scores, levels, self.nms_thresh, self.post_nms_topk[self.training])
         return Instances(

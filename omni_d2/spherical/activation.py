@@ -22,7 +22,7 @@ from .transforms import (
 )
 
 # Bytes of grid per chunk: a CPU wants its cache, an accelerator wants few launches.
-_CPU_CHUNK_BYTES = 2**22
+_CPU_CHUNK_BYTES = 2**21
 _ACCELERATOR_CHUNK_BYTES = 2**28
 
 

@@ -7,14 +7,19 @@ N: signals, I and O: input and output channels, P: kernel points, m, n, k: order
 """
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.autograd.function import Function, once_differentiable
 
 from . import tables
 from .memory import require_memory
 from .transforms import Spectrum, to_compute_dtype
+
+_CPU_CHUNK_NUMBERS = 2**20
 
 
 def _row_product(rows: Tensor, matrix: Tensor) -> Tensor:
@@ -25,6 +30,50 @@ def _row_product(rows: Tensor, matrix: Tensor) -> Tensor:
         image = rows.contiguous()[:, :, None].permute(0, 3, 1, 2)
         return F.conv2d(image, matrix[:, :, None, None]).permute(0, 2, 3, 1).squeeze(2)
     return F.linear(rows, matrix)
+
+
+class _KernelSpectra(Function):
+    """[P, O, I] weights and each degree's [n, k, P] basis -> each degree's [n O, k I] matrix.
+
+    All degrees share one product, a few output channels at a time, so that the weights are read
+    once and the result is reordered while it is in the cache.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, weight: Tensor, bases: Sequence[Tensor]) -> tuple[Tensor, ...]:
+        _, outputs, inputs = ctx.shape = weight.shape
+        ctx.orders = [basis.shape[:2] for basis in bases]
+        ctx.basis = torch.cat([basis.flatten(0, 1) for basis in bases])
+        matrices = [weight.new_empty(n, outputs, k, inputs) for n, k in ctx.orders]
+        for chunk in _channel_chunks(ctx.basis, weight.shape):
+            parts = _by_degree(ctx.basis @ weight[:, chunk].flatten(1), ctx.orders, inputs)
+            for matrix, part in zip(matrices, parts, strict=True):
+                matrix[:, chunk] = part
+        return tuple(matrix.flatten(2).flatten(0, 1) for matrix in matrices)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        (_, outputs, inputs), result = ctx.shape, ctx.basis.new_empty(ctx.shape)
+        for chunk in _channel_chunks(ctx.basis, ctx.shape):
+            target = result[:, chunk]
+            stacked = target.new_empty(len(ctx.basis), target[0].numel())
+            for part, gradient in zip(_by_degree(stacked, ctx.orders, inputs), gradients, strict=True):
+                part.copy_(gradient.unflatten(0, (-1, outputs)).unflatten(2, (-1, inputs))[:, chunk])
+            target.copy_((ctx.basis.T @ stacked).view_as(target))
+        return result, None
+
+
+def _channel_chunks(basis: Tensor, shape: torch.Size) -> list[slice]:
+    _, outputs, inputs = shape
+    step = max(1, _CPU_CHUNK_NUMBERS // (len(basis) * inputs)) if basis.is_cpu else outputs
+    return [slice(start, start + step) for start in range(0, outputs, step)]
+
+
+def _by_degree(stacked: Tensor, orders: Sequence[torch.Size], inputs: int) -> list[Tensor]:
+    """[n, O, k, I] views of [all n k, O I]."""
+    parts = zip(stacked.split([n * k for n, k in orders]), orders, strict=True)
+    return [part.view(n, k, -1, inputs).transpose(1, 2) for part, (n, k) in parts]
 
 
 class _SpectralConvolution(nn.Module):
@@ -101,7 +150,7 @@ class S2Convolution(_SpectralConvolution):
 
     def _kernel_matrices(self, weight: Tensor) -> list[Tensor]:
         bases = tables.s2_kernel_basis(self.kernel, self.degrees, like=weight)
-        return [torch.einsum("np,poi->noi", basis, weight).flatten(0, 1) for basis in bases]
+        return list(_KernelSpectra.apply(weight, [basis[:, None] for basis in bases]))
 
 
 class SO3Convolution(_SpectralConvolution):
@@ -124,6 +173,4 @@ class SO3Convolution(_SpectralConvolution):
 
     def _kernel_matrices(self, weight: Tensor) -> list[Tensor]:
         bases = tables.so3_kernel_basis(self.kernel, self.degrees, like=weight)
-        return [
-            torch.einsum("nkp,poi->noki", basis, weight).flatten(2).flatten(0, 1) for basis in bases
-        ]
+        return list(_KernelSpectra.apply(weight, bases))

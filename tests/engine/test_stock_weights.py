@@ -78,9 +78,8 @@ def test_planar_boxes_give_stock_detections(stock):
 
 
 def test_stock_weights_run_without_a_seam(stock):
-    folder, model = stock
+    folder, _ = stock
     predictor = Predictor(folder / "model.pth", folder / "config.yaml", OPTIONS)
-    torch.testing.assert_close(predictor.model.state_dict(), model.state_dict())
     plain, rolled = predictor(IMAGE), predictor(np.roll(IMAGE, 64, axis=1))
     torch.testing.assert_close(plain.scores, rolled.scores, atol=1e-4, rtol=0)
     starts = (plain.pred_boxes.tensor[:, 0] + 64) % 256, rolled.pred_boxes.tensor[:, 0]
