@@ -9,6 +9,10 @@ class InputError(ValueError):
     """A file, setting or argument is wrong. The message names it and says what to do."""
 
 
+class UnreadableImage(InputError):
+    """One that a job can go on without."""
+
+
 class Stopped(KeyboardInterrupt):
     """A signal ended the work, after it was saved."""
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +16,7 @@ from .errors import InputError
 @contextmanager
 def atomic_write(path: Path) -> Iterator[IO[bytes]]:
     """The file appears whole, or stays as it was."""
-    partial = path.with_name(f".{path.name}.partial")
+    partial = path.with_name(f".{zlib.crc32(os.fsencode(path.name)):x}.partial")
     try:
         with partial.open("wb") as file:
             yield file

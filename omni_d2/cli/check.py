@@ -48,6 +48,8 @@ def _report(dataset: Dataset) -> str:
     lines = [f"{len(dataset.images)} images"]
     for name, images in dataset.splits.items():
         lines.append(f"  {name}: {len(images)}, {sum(image.usable for image in images)} usable")
+    if dataset.train_split is None:
+        lines.append("  (there is no train split, so it serves for scoring alone)")
     if dataset.split_by_us:
         lines.append("  (the data has no test split, so about a fifth of it is held out)")
     if not dataset.description.states_camera and dataset.latitude != FULL_SPHERE:

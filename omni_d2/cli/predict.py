@@ -1,7 +1,6 @@
 """Detect objects in images, folders and videos."""
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
@@ -32,9 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     from ..predict.inputs import find_inputs
     from ..predict.job import predict_files
 
-    inputs = find_inputs(arguments.inputs)
-    if arguments.camera:
-        inputs = [replace(each, camera=None) for each in inputs]
+    inputs = find_inputs(arguments.inputs, with_cameras=not arguments.camera)
     predictor = Predictor(
         arguments.checkpoint, arguments.config_file, arguments.set, arguments.camera
     )

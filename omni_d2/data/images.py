@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageCms, ImageOps
 
-from ..errors import InputError
+from ..errors import UnreadableImage
 from ..labels.images import Header, read_header
 
 _REDUCED = {
@@ -26,7 +26,7 @@ def _reading(path: Path | str) -> Iterator[None]:
         yield
     except (OSError, cv2.error) as error:
         reason = getattr(error, "strerror", None) or error
-        raise InputError(f"Cannot read the image {path}: {reason}") from error
+        raise UnreadableImage(f"Cannot read the image {path}: {reason}") from error
 
 
 def image_header(path: Path | str) -> Header:

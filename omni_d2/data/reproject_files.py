@@ -13,7 +13,7 @@ from ..labels.dataset import load_and_report
 from ..labels.description import CAMERA_FILE_NAMES, FILE_NAMES
 from ..labels.export import Place, export
 from ..labels.images import IMAGE_SUFFIXES, files_in, strip_coverage
-from ..labels.sources import Sources
+from ..labels.survey import Survey
 from .images import image_header, read_image, write_image
 from .placing import dataset_camera, image_camera, usable_labels, with_halves_joined
 from .reprojection import Reprojection, at_height_of
@@ -26,7 +26,7 @@ def reproject_files(
     """Returns the number of images written."""
     one_image = given.suffix.lower() in IMAGE_SUFFIXES and not given.is_dir()
     description = Description(given.parent) if one_image else read_description(given)
-    labelled = not one_image and bool(description.splits or Sources(description.root).has_labels())
+    labelled = not one_image and bool(description.splits or Survey(description.root).has_labels())
     if not labelled and not source_file:
         description = _of_enclosing_set(description)
     description = replace(description, camera_file=source_file or description.camera_file)

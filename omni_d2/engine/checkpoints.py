@@ -19,6 +19,7 @@ from ..errors import InputError
 from ..files import atomic_write
 from ..geometry import Camera
 from ..geometry.camera_file import describe_camera
+from ..labels.description import FULL_SPHERE
 from .settings import dump_config
 from .weights import FORMAT_VERSION
 
@@ -49,7 +50,7 @@ def save_checkpoint(
         "classes": list(classes),
         "category_ids": category_ids(metadata.name),
         "camera": _training_camera(cfg, metadata.get("camera")),
-        "camera_stated": metadata.get("camera_stated", True),
+        "camera_stated": metadata.get("camera_stated", tuple(cfg.INPUT.LATITUDE) != FULL_SPHERE),
     }
     torch.save(checkpoint | state, content := io.BytesIO())  # to a file, it garbles a full disk
     with atomic_write(path) as file:
@@ -81,6 +82,12 @@ def set_earlier_run_aside(folder: Path) -> None:
     for file in [file for pattern in _RUN_FILES for file in folder.glob(pattern)]:
         file.rename(aside / file.name)
     logger.warning(f"{folder} held an earlier run, which is now in {aside}")
+
+
+def keep_final_model(folder: Path, iteration: int) -> None:
+    """A finished run is to go on, and will write another."""
+    if (final := folder / "model_final.pth") == last_checkpoint(folder):
+        final.replace(folder / f"model_{iteration:07d}.pth")
 
 
 def forget_metrics_from(iteration: int, folder: Path) -> None:

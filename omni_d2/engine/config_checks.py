@@ -10,6 +10,7 @@ from detectron2.config import CfgNode, get_cfg
 
 from ..errors import InputError
 from ..evaluation import OVERLAPS
+from ..labels.images import LONGEST_SIDE
 from .ground_checks import check_omnidrl_config
 
 _CHOICES: dict[str, Any] = {
@@ -33,7 +34,6 @@ _CHOICES: dict[str, Any] = {
     "MODEL.ROI_HEADS.NAME": modeling.ROI_HEADS_REGISTRY,
 }
 _POSITIVE = ("INPUT.WIDTH", "SOLVER.MAX_ITER", "SOLVER.IMS_PER_BATCH", "SOLVER.CHECKPOINT_PERIOD")
-_LONGEST_SIDE = 32_000
 
 # detectron2's keys for what omni_d2 does in another way.
 REPLACED = {
@@ -104,8 +104,8 @@ def check_config(cfg: CfgNode) -> None:
             raise InputError(f"INPUT.TILE_SIZE is {tile}, but should be 0, or 64 and more")
         if cfg.MODEL.BOX_TYPE != "wrapped" or cfg.INPUT.ROTATION == "full":
             raise InputError("INPUT.TILE_SIZE needs wrapped boxes, and no INPUT.ROTATION full")
-    if max(cfg.INPUT.WIDTH, cfg.INPUT.HEIGHT, tile) > _LONGEST_SIDE:
-        raise InputError(f"INPUT.WIDTH, HEIGHT and TILE_SIZE should be at most {_LONGEST_SIDE}")
+    if max(cfg.INPUT.WIDTH, cfg.INPUT.HEIGHT, tile) > LONGEST_SIDE:
+        raise InputError(f"INPUT.WIDTH, HEIGHT and TILE_SIZE should be at most {LONGEST_SIDE}")
     band = cfg.INPUT.LATITUDE
     if len(band) != 2 or not -90 <= band[0] < band[1] <= 90:
         raise InputError(f"INPUT.LATITUDE is {band}, but should be [south, north] in degrees")

@@ -4,8 +4,10 @@ So a run sees the same inputs with any number of threads, and a resumed one goes
 """
 
 import functools
+import logging
 from collections.abc import Iterator
-from itertools import count
+from contextlib import contextmanager
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -14,10 +16,20 @@ from detectron2.data import DatasetCatalog
 from detectron2.utils import comm
 
 from ..data import build_mapper
-from ..errors import InputError
+from ..errors import InputError, UnreadableImage
 from ..threads import cores, prefetched
 
 Batch = list[dict[str, Any]]
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def _skipping_damage() -> Iterator[None]:
+    try:
+        yield
+    except UnreadableImage as error:
+        logger.warning(f"{error}. It is left out.")
 
 
 def _threads(cfg: CfgNode) -> int:
@@ -42,8 +54,12 @@ def train_loader(cfg: CfgNode, seed: int, start_iteration: int = 0) -> Iterator[
         return np.random.default_rng([seed, 0, epoch]).permutation(len(records))
 
     def load(position: int) -> dict[str, Any]:
+        """The next image stands in for one that turns out to be damaged."""
         epoch, place = divmod(position, len(records))
-        return mapper(records[order(epoch)[place]], np.random.default_rng([seed, 1, position]))
+        for index in chain(order(epoch)[place:], order(epoch)[:place]):
+            with _skipping_damage():
+                return mapper(records[index], np.random.default_rng([seed, 1, position]))
+        raise InputError("None of the training images can be read.")
 
     positions = count(start_iteration * batch + comm.get_rank(), comm.get_world_size())
     own = batch // comm.get_world_size()
@@ -59,4 +75,10 @@ def own_share(records: Batch) -> Batch:
 
 def evaluation_loader(cfg: CfgNode, records: Batch) -> Iterator[Batch]:
     mapper = build_mapper(cfg, is_train=False)
-    return ([inputs] for inputs in prefetched(mapper, records, _threads(cfg)))
+
+    def load(record: dict[str, Any]) -> Batch:
+        with _skipping_damage():
+            return [mapper(record)]
+        return []
+
+    return filter(None, prefetched(load, records, _threads(cfg)))

@@ -1,5 +1,7 @@
 """Detection on single images."""
 
+import functools
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -31,6 +33,8 @@ from .weights import read_checkpoint
 
 Picture = Path | str | np.ndarray
 _BOXES_ONLY = ("MODEL.MASK_ON", "False", "MODEL.KEYPOINT_ON", "False")
+
+logger = logging.getLogger(__name__)
 
 
 class Predictor:
@@ -90,12 +94,24 @@ class Predictor:
             pixels = image if isinstance(image, np.ndarray) else read_image(image)
             return GroundMapper.model_input(pixels, camera, name)
         mapper = PanoramaMapper(self.cfg, is_train=False)
+        _report_unsearched(
+            getattr(camera, "latitude", mapper.camera.latitude), mapper.camera.latitude
+        )
         pixels = image if isinstance(image, np.ndarray) else mapper.read(image, camera)
         return mapper.model_input(pixels, camera)
 
     def detect(self, prepared: dict[str, Any]) -> Instances:
         with torch.no_grad(), autocast(self.cfg):
             return self.model([prepared])[0]["instances"].to("cpu")
+
+
+@functools.cache
+def _report_unsearched(shown: tuple[float, float], searched: tuple[float, float]) -> None:
+    if searched[0] > shown[0] + 2 or searched[1] < shown[1] - 2:
+        logger.warning(
+            f"The model searches latitudes {searched[0]:.0f} to {searched[1]:.0f}, as in its "
+            "training, and an image shows more. INPUT.LATITUDE widens that."
+        )
 
 
 def _config(

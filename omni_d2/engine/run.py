@@ -58,6 +58,8 @@ def _run(cfg: CfgNode, data: Data | None, eval_only: bool, resume: bool) -> Resu
     seed_all_rng(None if cfg.SEED < 0 else cfg.SEED + comm.get_rank())
 
     last = checkpoints.last_checkpoint(folder)
+    if resume and last is None and not eval_only:
+        logger.warning(f"{folder} has no checkpoint to resume, so the run starts from step 0.")
     resume = resume and last is not None
     if resume or (eval_only and not cfg.MODEL.WEIGHTS):
         if last is None:
@@ -130,6 +132,8 @@ def _train(
     if comm.is_main_process():
         if not resume:
             checkpoints.set_earlier_run_aside(folder)
+        elif trainer.first_iteration < cfg.SOLVER.MAX_ITER:
+            checkpoints.keep_final_model(folder, checkpoint["iteration"])
         checkpoints.forget_metrics_from(trainer.first_iteration, folder)
         with atomic_write(folder / "config.yaml") as file:
             file.write(cfg.dump().encode())

@@ -9,6 +9,8 @@ from fvcore.common.param_scheduler import CosineParamScheduler, MultiStepParamSc
 from torch import nn
 from torch.optim import Optimizer
 
+from ..errors import InputError
+
 _LONGEST_WARMUP = 0.2  # as a share of the run, so that a shortened run still reaches its rate
 
 
@@ -26,6 +28,18 @@ def build_optimizer(cfg: CfgNode, model: nn.Module) -> Optimizer:
     if solver.OPTIMIZER == "AdamW":
         return torch.optim.AdamW(groups, solver.BASE_LR, fused=True)
     return torch.optim.SGD(groups, solver.BASE_LR, solver.MOMENTUM, nesterov=solver.NESTEROV)
+
+
+def restore_momentum(optimizer: Optimizer, stored: dict[str, Any]) -> None:
+    """It is stored by position, so the same parameters must be trained in the same way."""
+    own, before = optimizer.state_dict(), stored["param_groups"]
+    same_kind = ("betas" in before[0]) == isinstance(optimizer, torch.optim.AdamW)
+    if not same_kind or [g["params"] for g in before] != [g["params"] for g in own["param_groups"]]:
+        raise InputError(
+            "The run had another SOLVER.OPTIMIZER or MODEL.BACKBONE.FREEZE_AT. Repeat its "
+            "overrides, or start a new run from its checkpoint through MODEL.WEIGHTS."
+        )
+    optimizer.load_state_dict(own | {"state": stored["state"]})
 
 
 def build_scheduler(cfg: CfgNode, optimizer: Optimizer) -> LRMultiplier:

@@ -22,7 +22,7 @@ from .loaders import train_loader
 from .progress import TrainingProgress
 from .randomness import random_state, set_random_state
 from .scoring import evaluate
-from .solver import build_optimizer, build_scheduler, clip_gradients
+from .solver import build_optimizer, build_scheduler, clip_gradients, restore_momentum
 from .stopping import handling_stops
 
 logger = logging.getLogger(__name__)
@@ -71,8 +71,7 @@ class Trainer(SimpleTrainer):
             own = learners[comm.get_rank() % len(learners)]
             self.bare_model.learner.load_state_dict(checkpoint["learner"] | own)
         # Momentum comes from the checkpoint, and rates from the config as it is now.
-        state = checkpoint["optimizer"]["state"]
-        optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+        restore_momentum(optimizer, checkpoint["optimizer"])
         if self.first_iteration < self.cfg.SOLVER.MAX_ITER:
             self.scheduler.last_epoch = self.first_iteration
             for group, rate in zip(optimizer.param_groups, self.scheduler.get_lr(), strict=True):
@@ -129,12 +128,18 @@ class Trainer(SimpleTrainer):
     def _save_and_score(self) -> None:
         done, period = self.iter + 1, self.cfg.TEST.EVAL_PERIOD
         signal = max(comm.all_gather(self._signal))  # all processes stop at the same step
-        if signal or done == self.max_iter or done % self.cfg.SOLVER.CHECKPOINT_PERIOD == 0:
-            self._save("model_final.pth" if done == self.max_iter else f"model_{self.iter:07d}.pth")
+        last, scoring = done == self.max_iter, period > 0 and done % period == 0
+        if signal or last or scoring or done % self.cfg.SOLVER.CHECKPOINT_PERIOD == 0:
+            self._save("model_final.pth" if last else f"model_{self.iter:07d}.pth")
+
+        def stop(number: int) -> None:
+            raise Stopped(number, f"Stopped, and saved after step {done}. Add --resume to go on.")
+
         if signal:
-            raise Stopped(signal, f"Stopped, and saved after step {done}. Add --resume to go on.")
-        if period > 0 and done % period == 0 and done < self.max_iter:
-            scores = flatten_results_dict(evaluate(self.cfg, self.bare_model))
+            stop(signal)
+        if scoring and not last:
+            with handling_stops(stop):
+                scores = flatten_results_dict(evaluate(self.cfg, self.bare_model))
             self.storage.put_scalars(**scores, smoothing_hint=False)
 
     def _save(self, name: str) -> None:

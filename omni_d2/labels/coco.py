@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from .images import folder_with, image_name, located
+from .images import image_name, locate_all
 from .records import (
     Identifier,
     Label,
@@ -20,6 +20,7 @@ from .records import (
     numbers,
     polygon_label,
     rotated_corners,
+    turned,
     united,
 )
 
@@ -33,15 +34,12 @@ def read_coco(document: dict[str, Any], source: Path, folders: Sequence[Path]) -
     categories = _by_id(document["categories"], "category")
     names = {key: clean_name(categories[key]["name"]) for key in sorted(categories, key=_id_order)}
     entries = _by_id(document["images"], "image")
-    files = {key: str(entry["file_name"]).replace("\\", "/") for key, entry in entries.items()}
-    folder, images = folder_with(list(files.values()), folders), {}
-    listings: dict[Path, dict[str, Path]] = {}
-    for key, entry in entries.items():
+    paths, images = locate_all([str(each["file_name"]) for each in entries.values()], folders), {}
+    for (key, entry), path in zip(entries.items(), paths, strict=True):
         sides = [entry.get("width") or 0, entry.get("height") or 0]
         width, height = map(int, numbers(sides, 2, f"the size of image {key}"))
         size = (width, height) if width and height else None
-        name, path = image_name(files[key]), located(folder / files[key], listings)
-        images[key] = LabelledImage(name, path, source, size, id=entry["id"])
+        images[key] = LabelledImage(image_name(path.name), path, source, size, id=entry["id"])
     for annotation in document.get("annotations") or []:
         where = f"annotation {annotation.get('id', '')}".strip()
         image, category = id_key(annotation["image_id"]), id_key(annotation["category_id"])
@@ -96,7 +94,9 @@ def _label(annotation: dict[str, Any], name: str, width: int, where: str) -> Lab
     elif "bbox" in annotation or not (spherical or ground):
         x, y, w, h = numbers(box, 4, f"bbox of {where}")
         label.box = (x, y, x + w, y + h)
-    return label
+    attributes = annotation.get("attributes")
+    rotates = isinstance(attributes, dict) and not annotation.get("segmentation")
+    return turned(label, attributes.get("rotation")) if attributes and rotates else label
 
 
 def _spans_image(box: Any, polygon: tuple[float, ...], width: int) -> bool:

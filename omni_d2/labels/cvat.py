@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from .images import IMAGE_SUFFIXES, folder_with, image_name, located
+from .images import image_name, locate_all
 from .records import (
     Label,
     LabelledImage,
@@ -14,13 +14,15 @@ from .records import (
     clean_name,
     ellipse_corners,
     flag,
+    number,
     numbers,
     polygon_label,
-    rotated_corners,
+    turned,
     united,
 )
 
 _SHAPES = ("box", "polygon", "ellipse", "mask")
+_NOT_READ = ("polyline", "points", "cuboid", "skeleton")
 
 
 def is_cvat(document: object) -> bool:
@@ -36,32 +38,36 @@ def read_cvat(root: Element, source: Path, folders: Sequence[Path], subset: str 
     if root.find("track") is not None:
         raise ValueError("it is CVAT for video; export the task as CVAT for images")
     entries = [each for each in root.findall("image") if subset in (None, each.get("subset", ""))]
-    names = [entry.attrib["name"].replace("\\", "/") for entry in entries]
-    # A video's frames are named without the extension that they are exported with.
-    files = [name if name.lower().endswith(IMAGE_SUFFIXES) else f"{name}.PNG" for name in names]
-    homes = {
-        part: folder_with(
-            [file for file, each in zip(files, entries, strict=True) if each.get("subset") == part],
-            [*(folder / (part or "") for folder in folders), *folders],
-        )
-        for part in {entry.get("subset") for entry in entries}
-    }
     declared = (label.findtext("name") for label in root.iterfind("meta/*/labels/label"))
     found = LabelSet([], dict.fromkeys(map(clean_name, declared)))
-    listings: dict[Path, dict[str, Path]] = {}
-    for entry, file in zip(entries, files, strict=True):
-        width, height = map(int, _attributes(entry, "width", "height"))
-        objects = defaultdict(list)
-        for shape in (shape for shape in entry if shape.tag in _SHAPES):
-            if not (name := shape.get("label", "").strip()):
-                message = f"a {shape.tag} in {file} has no label"
-                found.problems.append(Problem("bad box", str(source), message))
-            elif not flag(shape.get("outside"), "outside"):
-                objects[clean_name(name), int(shape.get("group_id") or 0) or shape].append(shape)
-        labels = [_label(name, shapes, width) for (name, _), shapes in objects.items()]
-        path = located(homes[entry.get("subset")] / file, listings)
-        found.images.append(LabelledImage(image_name(file), path, source, (width, height), labels))
+    for part in dict.fromkeys(entry.get("subset", "") for entry in entries):
+        own = [entry for entry in entries if entry.get("subset", "") == part]
+        homes = [*(folder / part for folder in folders), *folders]
+        for entry, path in zip(
+            own, locate_all([e.attrib["name"] for e in own], homes), strict=True
+        ):
+            width, height = map(int, _attributes(entry, "width", "height"))
+            labels = [_label(*each, width) for each in _objects(entry, source, found.problems)]
+            found.images.append(
+                LabelledImage(image_name(path.name), path, source, (width, height), labels)
+            )
     return found
+
+
+def _objects(
+    image: Element, source: Path, problems: list[Problem]
+) -> list[tuple[str, list[Element]]]:
+    """The polygons or masks of one label and group are the parts of one object."""
+    objects = defaultdict(list)
+    for shape in image:
+        where, name = f"a {shape.tag} in {image.get('name')}", shape.get("label", "").strip()
+        if shape.tag in _NOT_READ or (shape.tag in _SHAPES and not name):
+            why = "is no outline" if shape.tag in _NOT_READ else "has no label"
+            problems.append(Problem("unused shape", str(source), f"{where} {why}"))
+        elif shape.tag in _SHAPES and not flag(shape.get("outside"), "outside"):
+            group = shape.tag in ("polygon", "mask") and int(shape.get("group_id") or 0)
+            objects[clean_name(name), group or shape].append(shape)
+    return [(name, shapes) for (name, _), shapes in objects.items()]
 
 
 def _attributes(element: Element, *names: str) -> tuple[float, ...]:
@@ -71,18 +77,14 @@ def _attributes(element: Element, *names: str) -> tuple[float, ...]:
 
 def _label(name: str, shapes: list[Element], width: int) -> Label:
     label = polygon_label(name, united([_corners(shape) for shape in shapes], width))
-    if any(shape.tag in ("box", "mask") and not _rotation(shape) for shape in shapes):
+    if any(shape.tag in ("box", "mask") for shape in shapes):
         label.polygon = None
 
     def marked(attribute: str) -> bool:
         return flag(shapes[0].findtext(f"attribute[@name='{attribute}']"), attribute)
 
     label.difficult, label.crowd = marked("difficult"), marked("is_crowd") or marked("iscrowd")
-    return label
-
-
-def _rotation(shape: Element) -> float:
-    return _attributes(shape, "rotation")[0] if shape.get("rotation") else 0.0
+    return turned(label, shapes[0].get("rotation")) if shapes[0].tag == "box" else label
 
 
 def _corners(shape: Element) -> tuple[float, ...]:
@@ -91,11 +93,8 @@ def _corners(shape: Element) -> tuple[float, ...]:
         return tuple(value for pair in pairs for value in numbers(pair, 2, "a polygon's point"))
     if shape.tag == "ellipse":
         x, y, a, b = _attributes(shape, "cx", "cy", "rx", "ry")
-        return ellipse_corners((x, y, 2 * a, 2 * b, _rotation(shape)))
+        return ellipse_corners((x, y, 2 * a, 2 * b, number(shape.get("rotation") or 0, "rotation")))
     if shape.tag == "mask":
         x, y, w, h = _attributes(shape, "left", "top", "width", "height")
         return x, y, x + w, y + h
-    x1, y1, x2, y2 = corners = _attributes(shape, "xtl", "ytl", "xbr", "ybr")
-    if not (degrees := _rotation(shape)):
-        return corners
-    return rotated_corners(((x1 + x2) / 2, (y1 + y2) / 2, x2 - x1, y2 - y1, degrees))
+    return _attributes(shape, "xtl", "ytl", "xbr", "ybr")

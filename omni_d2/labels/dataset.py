@@ -2,19 +2,19 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..errors import InputError
+from .audit import unlabelled_images, unused_labels
 from .checks import check_boxes, check_image, check_splits
 from .coco import numbered
 from .description import FULL_SPHERE, Description, SplitDescription, read_description
-from .images import IMAGE_SUFFIXES, files_in, image_name, strip_coverage
+from .images import image_name, strip_coverage
 from .records import Identifier, LabelledImage, Problem
 from .sources import Sources, read_names
-from .splits import hold_out, labelled, with_standard_names
+from .splits import Splits, hold_out, labelled, with_standard_names
 
 logger = logging.getLogger(__name__)
 
@@ -51,17 +51,14 @@ class Dataset:
         return max(present, key=lambda name: labelled(self.splits, name), default=None)
 
 
-def load_dataset(source: Path | str | Description) -> Dataset:
-    """From a folder, a description or a label file. Faults of single images become `problems`."""
+def load_dataset(source: Path | str | Description, audit: bool = True) -> Dataset:
+    """From a folder, a description or a label file. Faults of single images become `problems`.
+
+    An `audit` searches the whole folder for labels that are left out.
+    """
     description = source if isinstance(source, Description) else read_description(Path(source))
     sources = Sources(description.root)
-    described = description.splits or sources.find_splits()
-    splits = with_standard_names({name: _select(each, sources) for name, each in described.items()})
-    repeated = splits.keys() == {"train", "val"} and _paths(splits["train"]) == _paths(
-        splits["val"]
-    )
-    if repeated and any(each.part for each in described.values()):
-        del splits["val"]  # data.yaml demands a `val`, so people repeat `train`
+    splits = _read_splits(description, sources)
     split_by_us = len(splits) == 1 and bool(splits.keys() & {"all", "train", "trainval"})
     if split_by_us:
         splits = hold_out(*splits.values())
@@ -79,14 +76,15 @@ def load_dataset(source: Path | str | Description) -> Dataset:
         problems += [*check_image(image), *check_boxes(image)]
         if image.size and not description.states_camera:
             image.coverage = image.coverage or strip_coverage(image.size)
-    problems += _unlabelled(sources)
-    problems += check_splits(splits, description.root)
+    problems += [*check_splits(splits, description.root), *unlabelled_images(sources)]
+    if audit and not description.splits:
+        problems += unused_labels(sources, splits)
 
     found = {label.name: image for image in images for label in image.labels}
     declared: dict[str, Identifier | None] = {}
     for each in sources.read_so_far.values():
         declared |= {name: key for name, key in each.categories.items() if name not in declared}
-    ordered = list(dict.fromkeys([*declared, *sorted(found), *description.classes]))
+    ordered = list(dict.fromkeys([*declared, *sorted(found)]))
     wanted = [name for name in ordered if name in found and name not in description.ignore]
     classes = list(description.classes or wanted)
     problems += (
@@ -94,11 +92,28 @@ def load_dataset(source: Path | str | Description) -> Dataset:
         for name in wanted
         if name not in classes
     )
-    problems, ids = (
-        list(dict.fromkeys(problems)),
-        numbered([*dict.fromkeys([*classes, *ordered])], declared),
-    )
-    return Dataset(description, classes, images, splits, problems, split_by_us, ids)
+    ids = numbered(list(dict.fromkeys([*classes, *ordered])), declared)
+    distinct = list(dict.fromkeys(problems))
+    return Dataset(description, classes, images, splits, distinct, split_by_us, ids)
+
+
+def _read_splits(description: Description, sources: Sources) -> Splits:
+    described = description.splits or sources.survey.find_splits()
+    splits = with_standard_names({name: _select(each, sources) for name, each in described.items()})
+    if any(each.part for each in described.values()):
+        # data.yaml demands a `val`, so people repeat `train`, or name a folder that they lack.
+        if "default" in splits and "train" not in splits:
+            splits["train"] = splits.pop("default")
+        train = _paths(splits.get("train", []))
+        return {
+            k: v for k, v in splits.items() if v and (k == "train" or _paths(v) != train)
+        } or splits
+    if not description.splits and not splits.keys() & {"all", "train", "trainval"}:
+        taken = _paths([image for images in splits.values() for image in images])
+        everything = sources.survey.has_unsplit_labels() and sources.read(SplitDescription())
+        if rest := [image for image in everything or () if image.path not in taken]:
+            splits["train"] = rest
+    return splits
 
 
 def load_and_report(source: Path | str | Description) -> Dataset:
@@ -114,20 +129,6 @@ def load_and_report(source: Path | str | Description) -> Dataset:
 
 def _paths(images: list[LabelledImage]) -> set[Path]:
     return {image.path for image in images}
-
-
-def _unlabelled(sources: Sources) -> Iterator[Problem]:
-    """Tools with a file per image save none for an image without objects, or for a skipped one."""
-    sets = sources.read_so_far
-    per_image = [image for key, each in sets.items() if key[0].is_dir() for image in each.images]
-    known = {image.path for each in sets.values() for image in each.images}
-    failed = {image_name(problem.file) for problem in sources.problems}
-    for folder in sorted({image.path.parent for image in per_image}):
-        for file in files_in(folder, IMAGE_SUFFIXES):
-            if file not in known and image_name(file.name) not in failed:
-                yield Problem(
-                    "unlabelled image", str(file), "it has no label file, so it is left out"
-                )
 
 
 def _select(split: SplitDescription, sources: Sources) -> list[LabelledImage]:

@@ -8,11 +8,12 @@ from typing import Any
 
 import yaml
 
+from ..errors import InputError
 from .coco import write_coco
 from .dataset import Dataset
 from .description import FORMAT_VERSION
 from .images import image_name
-from .records import Label, LabelledImage
+from .records import Label, LabelledImage, edge_tolerance
 from .voc import write_voc
 from .yolo import write_data_yaml, write_yolo
 
@@ -34,6 +35,10 @@ def export(
     """
     stems = {k: k if k.isidentifier() else f"split{i}" for i, k in enumerate(dataset.splits)}
     usable = {k: [each for each in images if each.usable] for k, images in dataset.splits.items()}
+    if not any(usable.values()):
+        raise InputError(
+            f"{dataset.description.root} has no usable images. `omni-d2 check` shows why."
+        )
     names = _distinct_names(list(usable.values()), together=kind == "voc")
     places: dict[Path, LabelledImage] = {}
     paths: dict[str, list[Path]] = {}
@@ -47,9 +52,8 @@ def export(
         zip(places, carry([(image, path) for path, image in places.items()]), strict=True)
     )
 
-    classes = [
-        name for name in dataset.category_ids if name in (*dataset.classes, *dataset.object_counts)
-    ]
+    in_use = {*dataset.classes, *dataset.object_counts}
+    classes = [name for name in dataset.category_ids if name in in_use]
     write = {"coco": _write_coco, "voc": _write_voc, "yolo": _write_yolo}[kind]
     splits = {
         split: write(
@@ -78,8 +82,17 @@ def _distinct_names(splits: list[list[LabelledImage]], together: bool) -> list[l
         )
         clash |= max(counts.values(), default=1) > 1
     every = dict.fromkeys(image.path for images in splits for image in images)
-    names = {path: f"{n:06d}_{path.name}" if clash else path.name for n, path in enumerate(every)}
+    names = {path: f"{n:06d}_" * clash + _plain_name(path) for n, path in enumerate(every)}
     return [[names[image.path] for image in images] for images in splits]
+
+
+def _plain_name(path: Path) -> str:
+    """In a list or as a label file, `a.jpg.jpg` would be taken for `a`."""
+    return (
+        path.name
+        if image_name(path.stem) == image_name(path.name)
+        else f"{path.stem}_{path.suffix}"
+    )
 
 
 def _write_coco(
@@ -120,6 +133,6 @@ def _within_image(image: LabelledImage) -> LabelledImage:
     for label in image.labels:
         x1, y1, x2, y2 = label.box or ()
         spans = [(max(x1 - turn, 0), min(x2 - turn, width)) for turn in (0, width, -width)]
-        spans = [(a, b) for a, b in spans if b - a > 1] or spans[:1]
+        spans = [(a, b) for a, b in spans if b - a > edge_tolerance(width)] or spans[:1]
         labels += (replace(label, box=(a, max(y1, 0), b, min(y2, height))) for a, b in spans)
     return replace(image, labels=labels)

@@ -3,7 +3,7 @@
 import os
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from PIL import ExifTags, Image
 from .records import Coverage, clean_name
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp")
+LONGEST_SIDE = 32_000  # OpenCV samples no larger image
 _EXIF_SIDEWAYS = (5, 6, 7, 8)
 _WIDEST_SPHERE = 2.25  # times its height
 _GPANO_TAG = re.compile(rb"GPano:(\w+)Pixels\s*(?:=\s*[\"']|>)\s*(-?\d+(?:\.\d+)?)")
@@ -31,16 +32,27 @@ def files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
     return [folder / n for n in sorted(names) if n.lower().endswith(suffixes) and n[0] != "."]
 
 
-def files_under(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
-    """Also in its subfolders, but for hidden ones. A link that leads back is not followed."""
+def folders_under(folder: Path, skip: Callable[[Path], bool] = lambda _: False) -> Iterator[Path]:
+    """It and those below it, but for hidden ones. A link that leads back is not followed."""
+
+    def fail(error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError) and Path(error.filename).name != "lost+found":
+            raise error
+
     visited = set()
-    for home, subfolders, _ in os.walk(folder, followlinks=True):
+    for home, names, _ in os.walk(folder, onerror=fail, followlinks=True):
         if (real := Path(home).resolve()) in visited:
-            subfolders.clear()
+            names.clear()
             continue
         visited.add(real)
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-        yield from files_in(Path(home), suffixes)
+        names[:] = sorted(
+            n for n in names if n[0] != "." and n != "__MACOSX" and not skip(Path(home, n))
+        )
+        yield Path(home)
+
+
+def files_under(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
+    return (file for home in folders_under(folder) for file in files_in(home, suffixes))
 
 
 def image_name(file_name: str) -> str:
@@ -55,22 +67,32 @@ def images_by_name(folder: Path) -> dict[str, Path]:
     return {image_name(path.name): path for path in files_in(folder, IMAGE_SUFFIXES)}
 
 
-def folder_with(files: Sequence[str], folders: Sequence[Path]) -> Path:
-    """The first of those that hold the most of the files."""
-    sample = files[:: max(1, len(files) // 200)]
+def locate_all(names: Sequence[str], folders: Sequence[Path]) -> list[Path]:
+    """In the first folder that holds the most of them.
+
+    Their own folders may be another machine's, so leading ones go while the names stay distinct.
+    """
     listings: dict[Path, dict[str, Path]] = {}
-    return max(
-        folders, key=lambda home: sum(located(home / file, listings).exists() for file in sample)
-    )
+    paths, best = [Path(name.replace("\\", "/")) for name in names], -1
+    for kept in range(max((len(path.parts) for path in paths), default=1), 0, -1):
+        tails = [Path(*path.parts[-kept:]) for path in paths]
+        sample = tails[:: max(1, len(tails) // 200)]
+        if best > len(sample) / 2 or len(set(tails)) < len(set(paths)):
+            break
+        for folder in folders:
+            if (count := sum(_located(folder / tail, listings).exists() for tail in sample)) > best:
+                best, chosen = count, (folder, tails)
+    return [_located(chosen[0] / tail, listings) for tail in chosen[1]]
 
 
-def located(path: Path, listings: dict[Path, dict[str, Path]]) -> Path:
-    """The file, even if its extension's case or the spelling of its accents differs on disk."""
+def _located(path: Path, listings: dict[Path, dict[str, Path]]) -> Path:
+    """The file, even if `path` lacks its extension, or spells its case or accents otherwise."""
     if path.exists():
         return path
     if path.parent not in listings:
         files = files_in(path.parent, IMAGE_SUFFIXES)
-        listings[path.parent] = {clean_name(file.name).casefold(): file for file in files}
+        spellings = ((name, file) for file in files for name in (file.stem, file.name))
+        listings[path.parent] = {clean_name(name).casefold(): file for name, file in spellings}
     return listings[path.parent].get(clean_name(path.name).casefold(), path)
 
 
@@ -98,7 +120,12 @@ def read_header(path: Path) -> Header:
             if sideways and image.format != "TIFF":  # whose size is already turned
                 width, height = height, width
             coverage = _gpano_coverage(image.info.get("xmp") or b"", width, height)
-            plain = not image.has_transparency_data and image.mode != "CMYK"
+            if max(width, height) > LONGEST_SIDE:
+                raise OSError(f"the image is over the limit of {LONGEST_SIDE:,} pixels a side")
+            if image.mode == "F":
+                raise OSError("its pixels are floating-point numbers; export it with 8 or 16 bits")
+            deep = image.mode.startswith("I")
+            plain = deep or (not image.has_transparency_data and image.mode != "CMYK")
             return Header((width, height), sideways, coverage, image.format or "", plain)
     except Image.DecompressionBombError as error:
         raise OSError("the image is over the limit of 178 megapixels") from error

@@ -9,6 +9,7 @@ from .images import image_name, image_of
 from .records import (
     Label,
     LabelledImage,
+    Problem,
     clean_name,
     ellipse_corners,
     numbers,
@@ -16,7 +17,7 @@ from .records import (
     united,
 )
 
-_WITHOUT_AREA = ("point", "points", "line", "linestrip")
+_NOT_READ = ("point", "points", "line", "linestrip")
 
 
 def is_labelme(document: Any) -> bool:
@@ -24,14 +25,20 @@ def is_labelme(document: Any) -> bool:
 
 
 def read_labelme(
-    document: dict[str, Any], source: Path, images: dict[str, Path], folder: Path
+    document: dict[str, Any],
+    source: Path,
+    images: dict[str, Path],
+    folder: Path,
+    problems: list[Problem],
 ) -> LabelledImage:
-    """Shapes of one label and `group_id` are the parts of one object."""
+    """The polygons or masks of one label and `group_id` are the parts of one object."""
     objects = defaultdict(list)
     for index, shape in enumerate(document["shapes"]):
-        if shape.get("shape_type") not in _WITHOUT_AREA:
-            group = shape.get("group_id")
-            objects[clean_name(shape["label"]), (index,) if group is None else group].append(shape)
+        if (kind := shape.get("shape_type")) in _NOT_READ:
+            problems.append(Problem("unused shape", str(source), f"a {kind} is no outline"))
+            continue
+        group = None if kind in ("rectangle", "circle", "rotation") else shape.get("group_id")
+        objects[clean_name(shape["label"]), (index,) if group is None else group].append(shape)
     stated = str(document.get("imagePath") or "").replace("\\", "/")
     path = image_of(source, stated, images, folder)
     if not path.is_file() and (source.parent / stated).is_file():

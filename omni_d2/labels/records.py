@@ -5,7 +5,7 @@ import math
 import reprlib
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -61,6 +61,10 @@ class LabelSet:
     categories: dict[str, Identifier | None] = field(default_factory=dict)  # in order, with ids
     problems: list["Problem"] = field(default_factory=list)
 
+    def note_unreadable(self, file: Path, error: Exception) -> None:
+        message = str(error).removeprefix(f"{file}: ")
+        self.problems.append(Problem("unreadable labels", str(file), message))
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -103,6 +107,15 @@ def rotated_corners(box: Sequence[float], shape: Sequence[complex] = _SQUARE) ->
     turn = cmath.rect(1, math.radians(degrees))
     offsets = (complex(point.real * w, point.imag * h) / 2 * turn for point in shape)
     return tuple(value for offset in offsets for value in (x + offset.real, y + offset.imag))
+
+
+def turned(label: Label, degrees: Any) -> Label:
+    """CVAT writes a rotated box as the upright one, and its angle as an attribute."""
+    if not label.box or not (angle := number(degrees or 0, "a rotation")):
+        return label
+    x1, y1, x2, y2 = label.box
+    corners = rotated_corners(((x1 + x2) / 2, (y1 + y2) / 2, x2 - x1, y2 - y1, angle))
+    return replace(label, box=polygon_label(label.name, corners).box, polygon=corners)
 
 
 def ellipse_corners(box: Sequence[float]) -> tuple[float, ...]:

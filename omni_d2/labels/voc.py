@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 from .documents import parse_xml
 from .images import image_name, image_of
-from .records import Label, LabelledImage, clean_name, flag, numbers
+from .records import Label, LabelledImage, clean_name, flag, numbers, turned
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
@@ -27,7 +27,8 @@ def _label(element: Element) -> Label:
     # Many tools write 0 for the first pixel, which must not wrap around to the last.
     box = (max(x1 - 1, min(x1, 0)), max(y1 - 1, 0), x2, y2)
     difficult = flag(element.findtext("difficult"), "<difficult>")
-    return Label(clean_name(element.findtext("name")), box, difficult=difficult)
+    label = Label(clean_name(element.findtext("name")), box, difficult=difficult)
+    return turned(label, element.findtext("attributes/attribute[name='rotation']/value"))
 
 
 def write_voc(file: Path, image: LabelledImage) -> None:

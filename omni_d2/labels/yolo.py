@@ -4,7 +4,8 @@ A line holds a box's centre and size, or the corners of a polygon. Ultralytics' 
 the classes and the splits; other tools list the classes in a text file.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+import functools
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,13 @@ import yaml
 
 from ..errors import InputError
 from .documents import parse_yaml, path_in, read_lines, reading, text
-from .images import IMAGE_SUFFIXES, files_in, files_under, image_name
+from .images import files_in, folders_under, image_name, images_by_name
 from .records import Label, LabelledImage, LabelSet, Problem, clean_name, numbers, polygon_label
+from .splits import is_split_word
 
 YAML_SUFFIXES = (".yaml", ".yml")
-_CLASS_LISTS = ("classes.txt", "obj.names", "classes.names", "_darknet.labels")
-_SPLITS = ("train", "val", "valid", "test")
+_CLASS_LISTS = ("classes.txt", "obj.names", "classes.names", "_darknet.labels", "labels.txt")
+_NOTES = ("classes", "labels", "readme", "license", "notes")
 _LARGEST_SHARE = 2  # a polygon may run past the seam
 
 
@@ -42,84 +44,116 @@ def _document(file: Path) -> Any:
         return parse_yaml(file.read_bytes())
 
 
-def class_file(folders: Iterable[Path]) -> Path | None:
-    """The first that one of the folders has."""
-    for folder in folders:
-        lists = (folder / name for name in _CLASS_LISTS)
-        if file := data_yaml_in(folder) or next(filter(Path.is_file, lists), None):
-            return file
-    return None
+def class_file(folders: Sequence[Path]) -> Path | None:
+    """The first data.yaml of those folders, or else the first list."""
+    lists = (folder / name for folder in folders for name in _CLASS_LISTS)
+    return next(filter(None, map(data_yaml_in, folders)), None) or next(
+        filter(Path.is_file, lists), None
+    )
 
 
 def split_keys(file: Path) -> list[str]:
-    document = _document(file)
-    return [key for key in _SPLITS if document.get(key) not in (None, "", "null", "~", [])]
+    given = (key for key, value in _document(file).items() if value not in ("", "null", "~", []))
+    return [key for key in given if is_split_word(key) or key == "default"]
 
 
 def read_split(file: Path, key: str) -> LabelSet:
     """Each image's labels are where its path has `labels` in place of `images`, or beside it."""
-    document = _document(file)
+    document, problems = _document(file), []
+    sources: dict[Path, Path] = {}
     with reading(file):
-        entries = document[key] if isinstance(document[key], list) else [document[key]]
         root = path_in(file.parent, text(document, "path")) or file.parent
-        images = [image for entry in entries for image in _listed(entry, root, file.parent)]
-    return read_yolo({image: _label_file(image) for image in images}, file)
+        for entry in document[key] if isinstance(document[key], list) else [document[key]]:
+            if found := _existing(entry, root, file.parent):
+                sources |= dict(_listed(found, root, file.parent))
+            elif key == "train":
+                raise ValueError(f"there are no images at {entry}")
+            else:  # Roboflow also names the splits that are empty
+                problems.append(Problem("missing image", str(file), f"there is nothing at {entry}"))
+    if sources and not any(map(Path.is_file, sources.values())):
+        message = f"no image of `{key}` has a label file, such as {min(sources.values())}"
+        problems.append(Problem("missing labels", str(file), message))
+    read = read_yolo(sources, file)
+    read.problems += problems
+    return read
 
 
-def _listed(entry: str, root: Path, home: Path) -> list[Path]:
-    """`path` is often another machine's, and Roboflow's paths climb one folder too many."""
-    if (found := _first_existing(entry, home, root)) is None:
-        raise ValueError(f"there are no images at {entry}")
-    if found.is_dir():
-        return list(files_under(found, IMAGE_SUFFIXES))
-    with reading(found):
-        lines = read_lines(found)
-    return [_first_existing(line, found.parent, home, root) or root / line for line in lines]
+def _listed(place: Path, root: Path, home: Path) -> Iterator[tuple[Path, Path]]:
+    """The images of a folder or of a list, with their label files."""
+    if place.is_dir():
+        for folder in folders_under(place):
+            yield from paired(images_by_name(folder), folder, _label_folder(folder))
+        return
+    with reading(place):
+        lines = read_lines(place)
+    texts = functools.cache(lambda folder: (labels := _label_folder(folder), _texts_in(labels)))
+    for image in (_existing(line, place.parent, root, home) or root / line for line in lines):
+        (labels, files), name = texts(image.parent), image_name(image.name)
+        yield image, files.get(name, labels / f"{name}.txt")
 
 
-def _first_existing(written: str, *bases: Path) -> Path | None:
-    parts = Path(written.replace("\\", "/")).expanduser().parts
-    tails = (Path(*parts[start:]) for start in range(max(1, len(parts))))
-    return next((path for tail in tails for base in bases if (path := base / tail).exists()), None)
+def _existing(written: str, *bases: Path) -> Path | None:
+    """Paths are often another machine's, and Roboflow's climb one folder too many."""
+    path = Path(written.replace("\\", "/")).expanduser()
+    foreign = path.is_absolute() or ":" in written[:2]
+    tails = [Path(*path.parts[start:]) for start in range(1, len(path.parts) - (not foreign))]
+    tried = [*tails[:1], path] if path.parts[:1] == ("..",) else [path, *tails]
+    return next(
+        (found for each in tried for base in bases if (found := base / each).exists()), None
+    )
 
 
-def _label_file(image: Path) -> Path:
-    beside, parts = image.with_suffix(".txt"), list(image.with_suffix(".txt").parts)
-    if not (places := [i for i, part in enumerate(parts[:-1]) if part.lower() == "images"]):
-        return beside
-    parts[places[-1]] = "labels"
-    return beside if beside.is_file() and not Path(*parts).is_file() else Path(*parts)
+def _label_folder(images: Path) -> Path:
+    home = next((p for p in (images, *images.parents) if p.name.lower() == "images"), None)
+    siblings = sorted(home.parent.iterdir()) if home and home.parent.is_dir() else []
+    if not home or not (labels := [path for path in siblings if path.name.lower() == "labels"]):
+        return images
+    mirrored = labels[0] / images.relative_to(home)
+    return images if not mirrored.is_dir() and _texts_in(images) else mirrored
 
 
-def read_folder(labels: Path, images: dict[str, Path], folder: Path, classes: Path) -> LabelSet:
-    files = {image_name(file.name): file for file in files_in(labels, (".txt",))}
-    sources = {path: files.get(name, labels / f"{name}.txt") for name, path in images.items()}
+def _texts_in(folder: Path) -> dict[str, Path]:
+    """By the name of their image, whether they are called a.txt or a.jpg.txt."""
+    files = files_in(folder, (".txt",))
+    return {image_name(f.stem): f for f in files} | {image_name(f.name): f for f in files}
+
+
+def paired(images: dict[str, Path], folder: Path, labels: Path) -> Iterator[tuple[Path, Path]]:
+    """The images of `folder` with their label files, and label files with their missing images."""
+    files = _texts_in(labels)
+    for name, image in images.items():
+        yield image, files.get(name, labels / f"{name}.txt")
     if labels != folder:  # among the images, other text files may be notes or lists
-        orphans = files.keys() - images.keys() - {classes.stem}
-        sources |= {folder / f"{name}.jpg": files[name] for name in sorted(orphans)}
-    return read_yolo(sources, classes)
+        used = {file for name, file in files.items() if name in images or name.lower() in _NOTES}
+        yield from ((folder / f"{f.stem}.jpg", f) for f in sorted(set(files.values()) - used))
+
+
+def _class_names(file: Path) -> dict[int, str]:
+    if file.suffix.lower() not in YAML_SUFFIXES:
+        listed = read_lines(file)
+        if len(file.read_bytes().rstrip().splitlines()) > len(listed):
+            raise ValueError("it has a blank line, which leaves the classes' numbers in doubt")
+    elif isinstance(listed := _document(file)["names"], str):
+        raise ValueError("`names` should be a list of class names")
+    pairs = listed.items() if isinstance(listed, dict) else enumerate(listed)
+    return {int(number): clean_name(name) for number, name in pairs}
 
 
 def read_yolo(sources: dict[Path, Path], classes: Path) -> LabelSet:
     """From each image's label file. An image without one has no objects."""
     with reading(classes):
-        document = _document(classes) if classes.suffix in YAML_SUFFIXES else {}
-        listed = document["names"] if document else read_lines(classes)
-        if isinstance(listed, str):
-            raise ValueError("`names` should be a list of class names")
-        pairs = listed.items() if isinstance(listed, dict) else enumerate(listed)
-        names = {int(number): clean_name(name) for number, name in pairs}
+        names = _class_names(classes)
+        poses = classes.suffix.lower() in YAML_SUFFIXES and "kpt_shape" in _document(classes)
     found = LabelSet([], {names[number]: number for number in sorted(names)})
     for path, source in sources.items():
-        image = LabelledImage(image_name(path.name), path, source, in_shares=True)
         try:
             with reading(source):
-                lines = read_lines(source) if source.is_file() else []
-                image.labels = list(_labels(lines, names, poses="kpt_shape" in document))
-            found.images.append(image)
+                labels = list(_labels(read_lines(source) if source.is_file() else [], names, poses))
+            found.images.append(
+                LabelledImage(image_name(path.name), path, source, None, labels, in_shares=True)
+            )
         except InputError as error:
-            message = str(error).removeprefix(f"{source}: ")
-            found.problems.append(Problem("unreadable labels", str(source), message))
+            found.note_unreadable(source, error)
     return found
 
 
@@ -129,7 +163,8 @@ def _labels(lines: list[str], names: dict[int, str], poses: bool) -> Iterator[La
         number, *shares = numbers(words, max(5, len(words)), "a line")
         if number not in names:
             raise ValueError(f"there is no class number {number:g} among the {len(names)} names")
-        shares = shares[: len(shares) // 2 * 2]  # without a confidence
+        if len(shares := shares[:4] if len(shares) == 5 else shares) % 2:  # 5 add a confidence
+            raise ValueError(f"`{line}` is neither a box nor a polygon")
         if max(map(abs, shares)) > _LARGEST_SHARE:
             raise ValueError(f"`{line}` should hold shares of the image's size, from 0 to 1")
         if len(shares) > 4:

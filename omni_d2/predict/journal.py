@@ -18,14 +18,20 @@ Entry = dict[str, Any]
 class Progress:
     """Of one file, as it was at `stamp`."""
 
+    name: str  # in the folder of results
+    source: str
+    size: int
     stamp: str
-    name: str
     offsets: array = field(default_factory=lambda: array("q"))  # of its entries in the journal
     finished: bool = False
 
+    @property
+    def identity(self) -> list[Any]:
+        return [self.name, self.source, self.size, self.stamp]
+
 
 class Journal:
-    """An entry has its file's `source`, `stamp` and `name`, and `results` or `finished` or both."""
+    """An entry has the identity of its `file`, and `results` or `finished` or both."""
 
     def __init__(self, folder: Path, model: str) -> None:
         self.files: dict[str, Progress] = {}
@@ -70,9 +76,9 @@ class Journal:
         return offset
 
     def _index(self, entry: Entry, offset: int) -> None:
-        known = self.files.get(entry["source"])
-        if known is None or known.stamp != entry["stamp"]:
-            known = self.files[entry["source"]] = Progress(entry["stamp"], entry["name"])
+        known = self.files.get(name := entry["file"][0])
+        if known is None or known.identity != entry["file"]:
+            known = self.files[name] = Progress(*entry["file"])
         if "results" in entry:
             known.offsets.append(offset)
         known.finished = entry.get("finished", False)

@@ -2,7 +2,10 @@
 
 import hashlib
 import json
+import logging
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -11,6 +14,8 @@ from ..engine.config_checks import changed_from_stock
 from ..engine.weights import local_file
 from .inputs import PICTURES, Input
 from .journal import Journal, Progress
+
+logger = logging.getLogger(__name__)
 
 
 def fingerprint(predictor: Predictor, min_score: float | None) -> str:
@@ -23,28 +28,48 @@ def fingerprint(predictor: Predictor, min_score: float | None) -> str:
     }
     with local_file(predictor.cfg.MODEL.WEIGHTS).open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")
-    digest.update(json.dumps([settings, min_score], sort_keys=True).encode())
+    digest.update(json.dumps([settings, predictor.classes, min_score], sort_keys=True).encode())
     return digest.hexdigest()
 
 
-def plan(journal: Journal, inputs: Sequence[Input], predictor: Predictor, output: Path) -> None:
-    """Gives each new file a name of its own, and forgets the results of changed ones."""
-    taken = {without_suffix(file.name) for file in journal.files.values()}
+def plan(
+    journal: Journal, inputs: Sequence[Input], predictor: Predictor, output: Path
+) -> list[Progress]:
+    """Each input's progress. A new file gets a name of its own, and a changed one starts again."""
+    by_source = {file.source: file for file in journal.files.values()}
+    taken, plans = set(map(without_suffix, journal.files)), []
     for each in inputs:
-        source, stat = str(each.path.resolve()), each.path.exists() and each.path.stat()
+        source, stat = str(each.path.resolve()), each.path.stat() if each.path.exists() else None
+        size, changed = (stat.st_size, stat.st_mtime_ns) if stat else (0, 0)
         facts = (
-            stat and (stat.st_size, stat.st_mtime_ns),
+            source,
+            size,
+            changed,
             each.image_id,
+            each.category_ids,
             each.camera or predictor.camera,
         )
         stamp = hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
-        if (known := journal.files.get(source)) is None:
-            name = next(n for n in _names(each) if without_suffix(n) not in taken)
+        known = by_source.get(source) or _moved(journal.files.get(each.name.as_posix()), size)
+        if known is None or known.stamp != stamp:
+            free = (name for name in _names(each) if without_suffix(name) not in taken)
+            name = known.name if known else next(free)
             taken.add(without_suffix(name))
-            journal.files[source] = Progress(stamp, name)
-        elif known.stamp != stamp:
-            journal.files[source] = Progress(stamp, known.name)
-            picture_path(output, known.name, each).unlink(missing_ok=True)
+            known = journal.files[name] = Progress(name, source, size, stamp)
+            with suppress(OSError):
+                picture_path(output, name, each).unlink()
+        plans.append(known)
+    ids = Counter(each.image_id for each in inputs if each.image_id is not None)
+    if shared := sum(count for count in ids.values() if count > 1):
+        logger.warning(
+            f"The labels give {shared} images ids that repeat; `file_name` tells them apart."
+        )
+    return plans
+
+
+def _moved(namesake: Progress | None, size: int) -> Progress | None:
+    gone = namesake and namesake.size == size and not Path(namesake.source).exists()
+    return namesake if gone else None
 
 
 def _names(each: Input) -> Iterator[str]:

@@ -12,16 +12,26 @@ import numpy as np
 from ..errors import InputError
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv")
-_COUNTED = (".mp4", ".mov", ".m4v", ".avi")  # the others only estimate their number of frames
-_LEAST_READ = 0.9  # of those frames, since an edit list may hide a few
+_WITHOUT_LENGTH = (".mpg", ".mpeg")
+_LEAST_READ = 0.9  # of its frames, since an edit list may hide a few
 _WIDEST_OUTPUT = 4096
 _USUAL_RATE = 30.0
 
 
+@contextmanager
+def _quiet() -> Iterator[None]:
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    try:
+        yield
+    finally:
+        cv2.utils.logging.setLogLevel(level)
+
+
 class Video:
     def __init__(self, path: Path) -> None:
-        os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # quiet
         self.path, capture = path, self._open(path)
+        self._frames_read, self._seconds_read = 0, 0.0
         self.length = max(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT)))
         self.rate = rate if 0 < (rate := capture.get(cv2.CAP_PROP_FPS)) <= 1000 else _USUAL_RATE
 
@@ -29,9 +39,8 @@ class Video:
     def _open(path: Path) -> cv2.VideoCapture:
         if not str(path.resolve()).isprintable():  # such a name would crash OpenCV
             raise InputError(f"Cannot read the video {path!r}: rename it, in UTF-8")
-        level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-        capture = cv2.VideoCapture(path.resolve(), cv2.CAP_FFMPEG)
-        cv2.utils.logging.setLogLevel(level)
+        with _quiet():
+            capture = cv2.VideoCapture(path.resolve(), cv2.CAP_FFMPEG)
         if not capture.isOpened():
             raise InputError(
                 f"Cannot read the video {path}: it is damaged, or of an unknown format"
@@ -42,14 +51,18 @@ class Video:
         """Each frame's time in seconds, and its BGR image."""
         capture = self._open(self.path)
         while (read := capture.read())[0]:
-            yield capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, read[1]
+            self._frames_read += 1
+            self._seconds_read = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+            yield self._seconds_read, read[1]
 
-    def check_whole(self, frames_read: int) -> None:
-        expected = self.length if self.path.suffix.lower() in _COUNTED else 0
-        if frames_read < max(1, _LEAST_READ * expected - 2):
+    def check_read_whole(self) -> None:
+        """By time as well as by frames, since many files only estimate their number of frames."""
+        read = max(self._frames_read, self._seconds_read * self.rate + 1)
+        expected = 0 if self.path.suffix.lower() in _WITHOUT_LENGTH else self.length
+        if not self._frames_read or read < _LEAST_READ * expected - 2:
             raise InputError(
-                f"The video {self.path} is damaged: {frames_read} of its {self.length} frames can "
-                "be read."
+                f"The video {self.path} is damaged: {self._frames_read} of its {self.length} "
+                "frames can be read."
             )
 
 
@@ -57,7 +70,7 @@ class Video:
 def video_writer(path: Path, rate: float) -> Iterator[Callable[[np.ndarray], None]]:
     """An MP4 file, which appears once it is whole. Its size is that of the first frame."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial, writer, size, count = path.with_name(f".{path.name}"), cv2.VideoWriter(), (0, 0), 0
+    partial, writer, size, count = path.with_name(".partial.mp4"), cv2.VideoWriter(), (0, 0), 0
 
     def write(frame: np.ndarray) -> None:
         nonlocal size, count
@@ -73,10 +86,9 @@ def video_writer(path: Path, rate: float) -> Iterator[Callable[[np.ndarray], Non
         yield write
         writer.release()
         if count:
-            try:
-                Video(partial).check_whole(count)
-            except InputError:  # OpenCV reports no failed write
-                raise OSError(f"Cannot write {path}. Is the disk full?") from None
+            with _quiet():  # OpenCV reports no failed write
+                if not cv2.VideoCapture(partial.resolve(), cv2.CAP_FFMPEG).isOpened():
+                    raise OSError(f"Cannot write {path}. Is the disk full?")
             partial.replace(path)
     finally:
         writer.release()

@@ -58,8 +58,12 @@ class _KernelSpectra(Function):
         for chunk in _channel_chunks(ctx.basis, ctx.shape):
             target = result[:, chunk]
             stacked = target.new_empty(len(ctx.basis), target[0].numel())
-            for part, gradient in zip(_by_degree(stacked, ctx.orders, inputs), gradients, strict=True):
-                part.copy_(gradient.unflatten(0, (-1, outputs)).unflatten(2, (-1, inputs))[:, chunk])
+            for part, gradient in zip(
+                _by_degree(stacked, ctx.orders, inputs), gradients, strict=True
+            ):
+                part.copy_(
+                    gradient.unflatten(0, (-1, outputs)).unflatten(2, (-1, inputs))[:, chunk]
+                )
             target.copy_((ctx.basis.T @ stacked).view_as(target))
         return result, None
 

@@ -137,3 +137,26 @@ def test_a_configs_base_is_plain_local_yaml(base, message, tmp_path, monkeypatch
     with pytest.raises(InputError, match=message):
         load_config("config.yaml")
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("change", [("MODEL.BACKBONE.FREEZE_AT", 0), ("SOLVER.OPTIMIZER", "SGD")])
+def test_momentum_is_never_given_to_other_parameters(change, trained, run, tmp_path):
+    shutil.copytree(trained, tmp_path / "run")
+    with pytest.raises(InputError, match="Repeat its overrides"):
+        run(*change, "SOLVER.MAX_ITER", 5, resume=True)
+
+
+def test_extending_a_finished_run_keeps_its_final_model(trained, run, tmp_path):
+    shutil.copytree(trained, tmp_path / "run")
+    run("SOLVER.MAX_ITER", 5, resume=True)
+    kept = tmp_path / "run/model_0000003.pth"
+    assert kept.read_bytes() == (trained / "model_final.pth").read_bytes()
+
+
+def test_a_damaged_image_does_not_end_a_run(scenes, small, tmp_path):
+    shutil.copytree(scenes, data := tmp_path / "data")
+    for file in data.glob("*/00001.jpg"):
+        file.write_bytes(file.read_bytes()[:2000])
+    cfg = load_config("gscnn/r18_fast.yaml", [*small, "OUTPUT_DIR", str(tmp_path)])
+    assert train_or_evaluate(cfg, data)["bbox"]["AP"] >= 0
+    assert (tmp_path / "log.txt").read_text().count("00001.jpg: it is damaged") >= 2

@@ -131,7 +131,8 @@ def test_without_splits_a_fifth_is_held_out_for_good(load):
 )
 def test_problems_are_listed(files, kind, load):
     lists = {"Main/train.txt": "a", "Main/test.txt": "b é"}
-    assert [problem.kind for problem in load(VOC | lists | files).problems] == [kind]
+    problems = load(VOC | lists | files).problems
+    assert [problem.kind for problem in problems if "in no split" not in problem.message] == [kind]
 
 
 @pytest.mark.parametrize(

@@ -120,8 +120,9 @@ def labelme(*shapes):
         ([("a", "rectangle", [[40.5, 30], [10, 5]])], [(10, 5, 40.5, 30)]),
         ([("a", "polygon", [[1, 9], [5, 2], [8, 7]]), ("a", "point", [[3, 3]])], [(1, 2, 8, 9)]),
         ([("a", "circle", [[20, 20], [23, 24]])], [(15, 15, 25, 25)]),
-        ([("a", "rectangle", [[x, 5], [x + 5, 9]], 0) for x in (10, 30)], [(10, 5, 35, 9)]),
-        ([("a", "rectangle", [[x, 5], [x + 5, 9]], 3) for x in (0, 95)], [(95, 5, 105, 9)]),
+        ([("a", "polygon", [[x, 5], [x, 9], [x + 5, 9]], 0) for x in (10, 30)], [(10, 5, 35, 9)]),
+        ([("a", "rectangle", [[x, 5], [9, 9]], 0) for x in (1, 3)], [(1, 5, 9, 9), (3, 5, 9, 9)]),
+        ([("a", "polygon", [[x, 5], [x, 9], [x + 5, 9]], 3) for x in (0, 95)], [(95, 5, 105, 9)]),
         ([], []),
     ],
 )
@@ -135,7 +136,7 @@ def test_one_broken_or_absent_labelme_file_costs_only_its_image(load):
     files = {"a.json": labelme(), "b.json": "{", "a.jpg": None, "b.jpg": None, "c.jpg": None}
     dataset = load(files)
     assert [image.name for image in dataset.images] == ["a"]
-    assert kinds(dataset)[:2] == ["unreadable labels", "unlabelled image"]
+    assert kinds(dataset) == ["unreadable labels", "empty split", "unlabelled image"]
 
 
 def cvat(*images):
@@ -216,3 +217,113 @@ ENTITIES = "".join(f'<!ENTITY e{i + 1} "{f"&e{i};" * 9}">' for i in range(30))
 def test_bombs_and_other_formats_are_refused(files, message, load):
     with pytest.raises(InputError, match=message):
         load(files)
+
+
+SHAPE = labelme(("car", "rectangle", [[20, 15], [40, 35]]))
+VOC = "<annotation><object><name>car</name><bndbox><xmin>21</xmin><ymin>16</ymin>"
+VOC += "<xmax>40</xmax><ymax>35</ymax></bndbox></object></annotation>"
+CLASSES = {"classes.txt": "person\ncar"}
+DATA = NAMES + "train: images/train\n"
+
+
+def coco(*files):
+    images = [{"id": i, "file_name": file} for i, file in enumerate(files)]
+    labels = [{"image_id": x["id"], "category_id": 1, "bbox": [20, 15, 20, 20]} for x in images]
+    return json.dumps(
+        {"images": images, "categories": [{"id": 1, "name": "car"}], "annotations": labels}
+    )
+
+
+@pytest.mark.parametrize(
+    ("labels", "images"),
+    [
+        (
+            {"Annotations/a.xml": VOC, "Annotations/d/b.xml": VOC},
+            "JPEGImages/a.jpg JPEGImages/d/b.jpg",
+        ),
+        (
+            {"Annotations/a.xml": VOC, "Annotations/b.xml": VOC},
+            "images/train/a.jpg images/val/b.jpg",
+        ),
+        ({"day1/a.json": SHAPE, "day2/b.json": SHAPE}, "day1/a.jpg day2/b.jpg"),
+        ({"a.json": SHAPE, "test/b.json": SHAPE}, "a.jpg test/b.jpg"),
+        ({"a.json": SHAPE, "b.xml": VOC, "a.jpg.aux.xml": "<PAMDataset/>"}, "a.jpg b.jpg"),
+        (CLASSES | {"labels/a.txt": CAR, "labels/d/b.txt": CAR}, "images/a.jpg images/d/b.jpg"),
+        (
+            CLASSES | {"data/a.txt": CAR, "data/b.txt": CAR, "results.json": "[]"},
+            "data/a.jpg data/b.jpg",
+        ),
+        (
+            CLASSES | {"labels/a.TXT": CAR, "labels/b.jpg.txt": CAR, "labels/README.txt": "Hi"},
+            "images/a.jpg images/b.jpg",
+        ),
+        (
+            {
+                "data.yaml": NAMES + "train: Images/t\nValidation: Images/v",
+                "Labels/t/a.txt": CAR,
+                "Labels/v/b.txt": CAR,
+            },
+            "Images/t/a.jpg Images/v/b.jpg",
+        ),
+        (
+            {"annotations/instances_default.json": coco("a.jpg", "b.jpg")},
+            "images/default/a.jpg images/default/b.jpg",
+        ),
+        ({"x.json": coco("/home/x/1/a.jpg", "C:\\data\\b.jpg")}, "images/a.jpg images/b.jpg"),
+        ({"instances_train.json": coco("a.jpg"), "val.json": coco("b.jpg")}, "a.jpg b.jpg"),
+        (
+            {
+                "train.json": coco("a.jpg", "b.jpg"),
+                "metrics.json": "{}\n{}",
+                "eval/results.json": "[]",
+            },
+            "a.jpg b.jpg",
+        ),
+    ],
+)
+def test_no_label_is_lost_in_an_untidy_folder(labels, images, load):
+    dataset = load(labels | dict.fromkeys(images.split()))
+    found = {name: boxes for split in contents(dataset).values() for name, boxes in split.items()}
+    assert found == {name: [("car", (20, 15, 40, 35))] for name in "ab"}
+    assert set(kinds(dataset)) <= {"empty split"}
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        {"x.json": coco("a.jpg", "b.jpg"), "train.txt": "a", "test.txt": "b"},
+        {"instances_default.json": coco("a.jpg"), "instances_Test.json": coco("b.jpg")},
+        {"a.xml": VOC, "b.xml": VOC, "Main/default.txt": "a", "Main/Test.txt": "b"},
+        {"x.xml": cvat(("a.jpg", "default", ""), ("b.jpg", "Test", ""))},
+    ],
+)
+def test_a_named_test_split_is_never_trained_on(labels, load):
+    splits = contents(load(labels | {"a.jpg": None, "b.jpg": None}))
+    assert {name: list(images) for name, images in splits.items()} == {
+        "train": ["a"],
+        "test": ["b"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("files", "kind"),
+    [
+        (
+            {"data.yaml": DATA, "labels/train/a.txt": CAR, "labels/train/b.txt": CAR},
+            "missing image",
+        ),
+        ({"data.yaml": DATA, "labels/training/a.txt": CAR}, "missing labels"),
+        ({"data.yaml": DATA + "test: ../test/images", "labels/train/a.txt": CAR}, "missing image"),
+        ({"train.json": coco("a.jpg"), "old/b.json": SHAPE}, "unused labels"),
+        ({"images/train/a.json": labelme(("a", "line", [[1, 1], [9, 9]]))}, "unused shape"),
+    ],
+)
+def test_what_is_left_out_is_reported(files, kind, load):
+    assert kind in kinds(load(files | {"images/train/a.jpg": None}))
+
+
+def test_cvats_rotation_counts_in_its_coco_export(load):
+    document = json.loads(coco("a.jpg"))
+    document["annotations"][0] |= {"bbox": [10, 20, 40, 10], "attributes": {"rotation": 90.0}}
+    (image,) = load({"x.json": json.dumps(document), "a.jpg": None}).images
+    assert image.labels[0].box == pytest.approx((25, 5, 35, 45))

@@ -12,6 +12,7 @@ from omni_d2.cli import main
 from omni_d2.data import read_image
 from omni_d2.engine import load_config, train_or_evaluate
 from omni_d2.engine.weights import read_checkpoint
+from omni_d2.predict.inputs import find_inputs
 
 
 @pytest.fixture
@@ -193,3 +194,22 @@ def test_a_stock_checkpoint_has_cocos_classes(predict, folder, tmp_path):
     assert predict(folder / "00000.jpg", *flags, checkpoint=tmp_path / "stock.pth") == 0
     best = results(tmp_path)[0][0]
     assert (best["category_name"], best["category_id"]) == ("stop sign", 13)
+
+
+def test_a_moved_folder_is_not_counted_twice(predict, folder, tmp_path):
+    predict(folder)
+    count = len(results(tmp_path)[0])
+    for _ in range(2):
+        predict(
+            moved := folder.rename(tmp_path / "moved") if folder.exists() else tmp_path / "moved"
+        )
+        assert len(results(tmp_path)[0]) == count
+        assert results(tmp_path)[0][0]["file_name"].startswith(str(moved))
+
+
+def test_the_camera_and_the_ids_are_found_in_different_folders(mirror_scenes, tmp_path):
+    shutil.copytree(mirror_scenes / "test", tmp_path / "test")
+    shutil.copy(mirror_scenes / "test.json", tmp_path / "test/_annotations.coco.json")
+    shutil.copy(mirror_scenes / "camera.yaml", tmp_path)
+    (first, _) = find_inputs([tmp_path / "test"])
+    assert (first.image_id, first.camera.mount.pitch) == (1, -90)

@@ -1,0 +1,99 @@
+"""What happens to each image or frame: it is read, searched and drawn."""
+
+import functools
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from detectron2.structures import Instances
+
+from ..data import People, read_image
+from ..data.images import encode_image
+from ..data.objects import ImageObjects
+from ..engine import Predictor
+from ..errors import InputError
+from ..evaluation.coco_results import result_entries
+from ..files import atomic_write
+from ..geometry import Camera
+from ..labels.coco import numbered
+from ..threads import cores, prefetched
+from ..vis.drawing import detection_marks
+from ..vis.marks import draw_marks
+from .inputs import RAW_SUFFIXES, Input
+from .journal import Entry
+
+_SURE = 0.5  # the least score in pictures, unless another is asked for
+
+
+@dataclass
+class Item:
+    source: Input
+    entry: Entry  # with `results` once they are known
+    picture: Path | None
+    frame: np.ndarray | None = None
+    prepared: dict[str, Any] | None = None
+    is_new: bool = False
+    error: InputError | None = None
+
+
+@dataclass(frozen=True)
+class Stages:
+    predictor: Predictor
+    min_score: float | None
+
+    def __call__(self, items: Iterable[Item]) -> Iterator[Item]:
+        """In order. The stages overlap, with few items between them."""
+        threads = 1 if self.predictor.cfg.INPUT.TILE_SIZE else min(4, max(1, cores() // 2))
+        items = prefetched(functools.partial(_guarded, self._prepare), items, threads)
+        items = map(functools.partial(_guarded, self._detect), items)
+        return prefetched(functools.partial(_guarded, _draw), items, threads)
+
+    def _prepare(self, item: Item) -> None:
+        if (path := item.source.path).suffix.lower() in RAW_SUFFIXES:
+            raise InputError(f"Cannot read {path}: export it as JPEG or MP4 first")
+        if "results" not in item.entry:
+            image = path if item.frame is None else item.frame
+            item.prepared = self.predictor.prepare(image, item.source.camera)
+
+    def _detect(self, item: Item) -> None:
+        if (prepared := item.prepared) is not None:
+            item.prepared, found = None, self.predictor.detect(prepared)
+            found = found[found.scores >= (self.min_score or 0)]
+            item.entry |= self._described(found, prepared["camera"], item)
+            item.is_new = True
+
+    def _described(self, found: Instances, camera: Camera, item: Item) -> Entry:
+        classes, ids = self.predictor.classes, self.predictor.category_ids
+        if own := item.source.category_ids:
+            ids = list(numbered(classes, own).values())
+        kind = People if self.predictor.finds_people else ImageObjects
+        results = result_entries(kind.from_detections(found, camera), item.entry["image_id"], ids)
+        for result, index in zip(results, found.pred_classes.tolist(), strict=True):
+            result["category_name"] = classes[index]
+        shown = _SURE if self.min_score is None else self.min_score
+        return {"results": results, "marks": detection_marks(found, classes, shown, camera)}
+
+
+def _draw(item: Item) -> None:
+    """A frame is drawn on in place."""
+    if item.picture is None:
+        return
+    if item.frame is not None:
+        draw_marks(item.frame, item.entry["marks"])
+        return
+    content = encode_image(draw_marks(read_image(item.source.path), item.entry["marks"]), ".jpg")
+    item.picture.parent.mkdir(parents=True, exist_ok=True)
+    with atomic_write(item.picture) as file:
+        file.write(content)
+
+
+def _guarded(stage: Callable[[Item], None], item: Item) -> Item:
+    """A fault of one file passes down the stages with it."""
+    try:
+        if not item.error:
+            stage(item)
+    except InputError as error:
+        item.error = error
+    return item
