@@ -56,6 +56,8 @@ def test_overlaps_and_cameras():
     [
         "gscnn/r18_fast",
         "gscnn/r18_spherical_boxes",
+        "gscnn/r18_tiles",
+        "gscnn/r18_fisheye",
         "laptop/scnn",
         "laptop/faster_rcnn_plus",
         "laptop/ssd512",
@@ -65,7 +67,7 @@ def test_overlaps_and_cameras():
 def test_a_model_trained_in_bfloat16_on_a_gpu_predicts_alike_on_a_cpu(
     name, scenes, mirror_scenes, small, tmp_path
 ):
-    data = mirror_scenes if name.startswith("omnidrl") else scenes
+    data = mirror_scenes if name.startswith(("omnidrl", "gscnn/r18_fisheye")) else scenes
     options = [
         *small,
         "MODEL.DEVICE",

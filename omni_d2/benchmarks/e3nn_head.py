@@ -20,6 +20,7 @@ class _DenseLayer(nn.Module):
     """`o3.Linear` weighted by the kernel's spectrum, then `SO3Activation`."""
 
     basis: Tensor
+    kernel: Tensor | None = None  # its spectrum, which inference computes once
 
     def __init__(self, layer: S2Convolution | SO3Convolution, bandwidth: int, kept: int) -> None:
         super().__init__()
@@ -49,7 +50,9 @@ class _DenseLayer(nn.Module):
         self.register_buffer("basis", basis * self.gain)
 
     def forward(self, spectrum: Tensor) -> Tensor:
-        spectrum = self.linear(spectrum, torch.einsum("pw,poi->iow", self.basis, self.weight))
+        if self.training or self.kernel is None:
+            self.kernel = torch.einsum("pw,poi->iow", self.basis, self.weight)
+        spectrum = self.linear(spectrum, self.kernel)
         spectrum[..., 0] += self.bias * self.gain
         return self.activation(spectrum)
 

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ..geometry import Camera, Mount, Unified, ground_iou, ground_outlines
 from ..geometry.ground_boxes import shift_boxes
-from .measure import Work, measure
+from .measure import Row, Setup, Work, measure
 
 _MIRROR = Unified(
     1280, 960, focal=(390.0, 390.0), centre=(640.0, 480.0), xi=0.95, mount=Mount(2.0, -90.0)
@@ -52,17 +52,19 @@ def _quadrature(name: str, count: int, device: str) -> Work:
     return partial(ground_iou, a, b, _CAMERAS[name], aligned=True)
 
 
-def _masks(name: str, count: int, device: str) -> Work:
+def _masks(name: str, count: int) -> Work:
     return partial(mask_iou, *_pairs(count, _CAMERAS[name]), _CAMERAS[name])
 
 
-def run(device: str) -> Iterator[dict[str, float | str]]:
+def run(setup: Setup) -> Iterator[Row]:
     for name, camera in _CAMERAS.items():
         peer = measure(_masks, name, _PEER_PAIRS, device="cpu").seconds / _PEER_PAIRS
         a, b = _pairs(_PEER_PAIRS, camera)
         difference = (ground_iou(a, b, camera, aligned=True) - mask_iou(a, b, camera)).abs()
         for count in _PAIRS:
-            ours = measure(_quadrature, name, count, device=device).seconds / count
+            ours = (
+                measure(_quadrature, name, count, setup.device, device=setup.device).seconds / count
+            )
             yield {
                 "image": name,
                 "pairs": count,

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ..geometry import spherical_iou
-from .measure import Work, measure
+from .measure import Row, Setup, Work, compared, measure
 from .sph2pob import sph2pob_iou, sph2pob_work
 
 PAIRS = 1_000_000
@@ -48,18 +48,16 @@ def _peer_errors(layout: str, device: str) -> Tensor:
     return (sph2pob_iou(a, b) - spherical_iou(a.double(), b.double(), aligned=True)).abs()
 
 
-def run(device: str) -> Iterator[dict[str, float | str]]:
+def run(setup: Setup) -> Iterator[Row]:
+    device = setup.device
     for layout in ("scattered", "overlapping"):
-        ours = measure(_aligned, False, layout, device=device)
-        peer = measure(_aligned, True, layout, device=device)
+        ours = measure(_aligned, False, layout, device, device=device)
+        peer = measure(_aligned, True, layout, device, device=device)
         yield {
             "boxes": f"{PAIRS:,} pairs, {layout}",
-            "seconds": ours.seconds,
-            "peak MB": ours.peak_mb,
-            "Sph2Pob seconds": peer.seconds,
-            "speed ratio": peer.seconds / ours.seconds,
-            "Sph2Pob's largest error": float(_peer_errors(layout, device).max()),
+            **compared(ours, peer, "Sph2Pob"),
+            "Sph2Pob's largest error": float(_peer_errors(layout, "cpu").max()),
         }
-    matrix = measure(_matrix, device=device)
+    matrix = measure(_matrix, device, device=device)
     size = " x ".join(f"{count:,}" for count in MATRIX)
     yield {"boxes": f"{size} matrix", "seconds": matrix.seconds, "peak MB": matrix.peak_mb}

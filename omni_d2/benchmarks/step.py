@@ -9,14 +9,14 @@ from detectron2.utils.events import EventStorage
 from ..engine import load_config
 from ..engine.solver import build_optimizer
 from ..modeling import build_model
-from .measure import Work, measure
+from .measure import Row, Setup, Work, measure
 
 _OBJECTS = 8  # WHU's mean
 
 
-def _step(config: str, device: str) -> Work:
+def _step(config: str, setup: Setup) -> Work:
     options = {
-        "MODEL.DEVICE": device,
+        "MODEL.DEVICE": setup.device,
         "MODEL.TIMM.PRETRAINED": "False",
         "MODEL.ROI_HEADS.NUM_CLASSES": "4",
     }
@@ -31,17 +31,18 @@ def _step(config: str, device: str) -> Work:
     batch = [{"image": torch.randint(256, (3, side, side), dtype=torch.uint8), "instances": labels}]
 
     def step() -> None:
-        with EventStorage():
-            optimizer.zero_grad()
-            sum(model(batch).values()).backward()
+        optimizer.zero_grad()
+        with EventStorage(), setup.autocast():
+            losses = model(batch)
+        sum(losses.values()).backward()
         optimizer.step()
 
     return step
 
 
-def run(device: str) -> Iterator[dict[str, float | str]]:
-    ours = measure(_step, "gscnn/vgg16_whu.yaml", device=device)
-    peer = measure(_step, "baselines/faster_rcnn_whu.yaml", device=device)
+def run(setup: Setup) -> Iterator[Row]:
+    ours = measure(_step, "gscnn/vgg16_whu.yaml", setup, device=setup.device)
+    peer = measure(_step, "baselines/faster_rcnn_whu.yaml", setup, device=setup.device)
     yield {
         "G-SCNN seconds": ours.seconds,
         "peak MB": ours.peak_mb,

@@ -11,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("input", type=Path, help="a data set, a folder of images without labels, or an image")
     add("output", type=Path, help="a new or empty folder")
-    target = "the camera file to render for, or WIDTHxHEIGHT for a whole panorama"
+    target = "the camera or the rig of views to render, or WIDTHxHEIGHT for a whole panorama"
     add("--to", required=True, metavar="CAMERA", help=target)
     source = "the camera or rig that took the images (default: the data set's, or a panorama)"
     add("--from", type=Path, dest="source", metavar="CAMERA", help=source)
@@ -23,18 +23,22 @@ def run(arguments: argparse.Namespace) -> None:
     from ..data.reproject_files import reproject_files
     from ..data.resampling import LARGEST_IMAGE
     from ..data.stitch_files import stitch_files
-    from ..geometry import Equirectangular, load_camera, load_rig
+    from ..geometry import Camera, Equirectangular, load_rig
+    from ..labels.images import LONGEST_SIDE
 
-    size = re.fullmatch(r"([1-9]\d*)[xX]([1-9]\d*)", arguments.to)
-    target = Equirectangular(int(size[1]), int(size[2])) if size else load_camera(arguments.to)
-    if (
-        not 0 < target.width * target.height <= LARGEST_IMAGE
-        or max(target.width, target.height) > 32_000
-    ):
-        raise InputError(f"--to needs a size, of at most {LARGEST_IMAGE // 10**6} megapixels")
+    targets: dict[str, Camera]
+    if size := re.fullmatch(r"([1-9]\d*)[xX]([1-9]\d*)", arguments.to):
+        targets = {"": Equirectangular(int(size[1]), int(size[2]))}
+    else:
+        targets = {each.name: each.camera for each in load_rig(Path(arguments.to))}
+    for width, height in ((target.width, target.height) for target in targets.values()):
+        if not 0 < width * height <= LARGEST_IMAGE or max(width, height) > LONGEST_SIDE:
+            raise InputError(f"--to needs a size, of at most {LARGEST_IMAGE // 10**6} megapixels")
     folders = arguments.input, arguments.output
     if arguments.source and len(rig := load_rig(arguments.source)) > 1:
-        count = stitch_files(*folders, rig, target, arguments.radius)
+        if len(targets) > 1:
+            raise InputError("A rig's images are stitched into one camera's, and --to has several")
+        count = stitch_files(*folders, rig, next(iter(targets.values())), arguments.radius)
     else:
-        count = reproject_files(*folders, target, arguments.source)
+        count = reproject_files(*folders, targets, arguments.source)
     print(f"Wrote {count} images and their camera file to {arguments.output}")

@@ -2,7 +2,7 @@
 
 import functools
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,42 +21,64 @@ from .writing import in_threads, new_folder
 
 
 def reproject_files(
-    given: Path, output: Path, target: Camera, source_file: Path | None = None
+    given: Path, output: Path, targets: Mapping[str, Camera], source_file: Path | None = None
 ) -> int:
-    """Returns the number of images written."""
+    """Each target's images go into the subfolder of its name. Returns their number."""
     one_image = given.suffix.lower() in IMAGE_SUFFIXES and not given.is_dir()
     description = Description(given.parent) if one_image else read_description(given)
     labelled = not one_image and bool(description.splits or Survey(description.root).has_labels())
     if not labelled and not source_file:
         description = _of_enclosing_set(description)
     description = replace(description, camera_file=source_file or description.camera_file)
-    source = dataset_camera(description)
-    target, lock = at_height_of(source, target), threading.Lock()
-    between = functools.lru_cache(maxsize=4)(functools.partial(Reprojection, target=target))
-
-    def carry(place: Place) -> LabelledImage:
-        image, path = place
-        size, _, coverage, *_ = image_header(image.path)
-        if not description.states_camera:
-            coverage = coverage or strip_coverage(size)
-        own = image_camera(source, size, coverage, str(image.path))
-        with lock:
-            reprojection = between(own)
-        write_image(path, reprojection.image(read_image(image.path, shrink=reprojection.shrink)))
-        labels = map(reprojection.label, with_halves_joined(usable_labels(image, own), own))
-        size = (target.width, target.height)
-        return replace(image, path=path, size=size, labels=[label for label in labels if label])
-
-    def carry_all(places: Sequence[Place]) -> list[LabelledImage]:
-        return in_threads(carry, places, "Writing")
-
+    if odd := [name for name in targets if Path(name).name != name or name == ".."]:
+        raise InputError(f"The camera `{odd[0]}` needs a name that a folder can have")
+    carrier = _Carrier(description, len(targets))
     with new_folder(output) as draft:
-        save_camera(target, draft / "camera.yaml")
+        views = {draft / k: at_height_of(carrier.source, camera) for k, camera in targets.items()}
+        for folder, camera in views.items():
+            folder.mkdir(exist_ok=True)
+            save_camera(camera, folder / "camera.yaml")
         if labelled:
-            return export(load_and_report(description), draft, "coco", carry_all)
+            dataset = load_and_report(description)
+            return sum(
+                export(dataset, folder, "coco", functools.partial(carrier.carry_labelled, camera))
+                for folder, camera in views.items()
+            )
         if not (files := [given] if one_image else files_in(description.root, IMAGE_SUFFIXES)):
             raise InputError(f"Found no images and no labels in {given}")
-        return len(carry_all([(LabelledImage(f.stem, f, f), draft / f.name) for f in files]))
+
+        def write(file: Path) -> None:
+            carrier.write(file, {folder / file.name: camera for folder, camera in views.items()})
+
+        return len(in_threads(write, files, "Writing")) * len(views)
+
+
+class _Carrier:
+    def __init__(self, description: Description, targets: int) -> None:
+        self.source, self._stated = dataset_camera(description), description.states_camera
+        self._lock, self._between = threading.Lock(), functools.lru_cache(4 * targets)(Reprojection)
+
+    def write(self, file: Path, views: Mapping[Path, Camera]) -> list[Reprojection]:
+        """The file is decoded once, and no larger than the views need."""
+        size, _, coverage, *_ = image_header(file)
+        coverage = coverage if self._stated else coverage or strip_coverage(size)
+        own = image_camera(self.source, size, coverage, str(file))
+        with self._lock:
+            reprojections = [self._between(own, camera) for camera in views.values()]
+        image = read_image(file, shrink=min(each.shrink for each in reprojections))
+        for path, reprojection in zip(views, reprojections, strict=True):
+            write_image(path, reprojection.image(image))
+        return reprojections
+
+    def carry_labelled(self, target: Camera, places: Sequence[Place]) -> list[LabelledImage]:
+        def carry(place: Place) -> LabelledImage:
+            image, path = place
+            (reprojection,) = self.write(image.path, {path: target})
+            own, size = reprojection.source, (target.width, target.height)
+            labels = map(reprojection.label, with_halves_joined(usable_labels(image, own), own))
+            return replace(image, path=path, size=size, labels=[each for each in labels if each])
+
+        return in_threads(carry, places, "Writing")
 
 
 def _of_enclosing_set(description: Description) -> Description:

@@ -26,19 +26,19 @@ def default_config() -> CfgNode:
     return cfg
 
 
-def load_config(file: Path | str, options: Sequence[str] = ()) -> CfgNode:
-    """A config file with KEY VALUE overrides.
-
-    One that ships with omni_d2 or with detectron2 is also found by its path below `configs/`.
-    """
-    homes = (
-        resources.files("omni_d2.configs"),
-        Path(detectron2.__file__).parent / "model_zoo/configs",
-    )
+def find_config(file: Path | str) -> Path:
+    """One that ships with omni_d2 or with detectron2 is also found by its path below `configs/`."""
+    zoo = Path(detectron2.__file__).parent / "model_zoo/configs"
+    homes = resources.files("omni_d2.configs"), zoo
     shipped = (Path(str(home), str(file).removeprefix("configs/")) for home in homes)
     if not (path := next(filter(Path.is_file, [Path(file), *shipped]), None)):
         raise InputError(f"There is no config file at {file}")
-    cfg = default_config()
+    return path
+
+
+def load_config(file: Path | str, options: Sequence[str] = ()) -> CfgNode:
+    """A config file with KEY VALUE overrides."""
+    path, cfg = find_config(file), default_config()
     with _merging(str(file), cfg):
         _check_files(path)
         cfg.merge_from_file(str(path), allow_unsafe=False)

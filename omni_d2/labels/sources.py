@@ -55,6 +55,9 @@ class Sources:
                 "one a line in a classes.txt."
             )
         causes = "".join(f"\n{error}" for error in self.survey.unreadable[:3])
+        below = (Survey(path) for path in sorted(root.iterdir()) if path.is_dir())
+        if inner := next(filter(Survey.has_labels, below), None):
+            causes = f". Did you mean {inner.root}?"
         raise InputError(f"Found no {_FORMATS} labels in {root}{causes}")
 
     def _read_set(self, file: Path, folders: list[Path], part: str | None) -> LabelSet:

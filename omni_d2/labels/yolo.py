@@ -5,6 +5,7 @@ the classes and the splits; other tools list the classes in a text file.
 """
 
 import functools
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from .splits import is_split_word
 YAML_SUFFIXES = (".yaml", ".yml")
 _CLASS_LISTS = ("classes.txt", "obj.names", "classes.names", "_darknet.labels", "labels.txt")
 _NOTES = ("classes", "labels", "readme", "license", "notes")
+_NAMES_KEY = re.compile(rb"(?m)^\W*names\W*:")
 _LARGEST_SHARE = 2  # a polygon may run past the seam
 
 
@@ -36,7 +38,9 @@ def data_yaml_in(folder: Path) -> Path | None:
 
 def _names_classes(file: Path) -> bool:
     """Other YAML files need not even be readable."""
-    return b"names" in file.read_bytes() and is_data_yaml(_document(file))
+    return bool(_NAMES_KEY.search(file.read_bytes().replace(b"\0", b""))) and is_data_yaml(
+        _document(file)
+    )
 
 
 def _document(file: Path) -> Any:

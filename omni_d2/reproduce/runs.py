@@ -3,6 +3,7 @@
 import hashlib
 import json
 import multiprocessing
+import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -143,7 +144,7 @@ def _each(study: Study, work: Callable[[Study, Run], None], runs: Sequence[Run])
     def in_process(run: Run) -> None:
         if failed.is_set():
             return
-        with ProcessPoolExecutor(1, context, _use_threads, (study.threads,)) as process:
+        with ProcessPoolExecutor(1, context, _set_up_process, (study.threads,)) as process:
             if error := process.submit(work, study, run).exception():
                 failed.set()
                 if isinstance(error, BrokenProcessPool):
@@ -157,7 +158,8 @@ def _each(study: Study, work: Callable[[Study, Run], None], runs: Sequence[Run])
             failed.set()
 
 
-def _use_threads(count: int) -> None:
+def _set_up_process(count: int) -> None:
+    os.dup2(2, 1)  # stdout is for the tables
     torch.set_num_threads(count)
     cv2.setNumThreads(count)
 

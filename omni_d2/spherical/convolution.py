@@ -22,7 +22,7 @@ from .transforms import Spectrum, to_compute_dtype
 _CPU_CHUNK_NUMBERS = 2**20
 
 
-def _row_product(rows: Tensor, matrix: Tensor) -> Tensor:
+def row_product(rows: Tensor, matrix: Tensor) -> Tensor:
     """[N, m, a] times the transpose of [b, a]."""
     wide = rows.is_cpu and torch.backends.cpu.get_cpu_capability() == "AVX512"
     if wide and rows.dtype == torch.float32 and len(rows):
@@ -125,7 +125,7 @@ class _SpectralConvolution(nn.Module):
                 f"got {len(spectrum)} and {spectrum[0].shape[-1]}"
             )
         output = [
-            _row_product(to_compute_dtype(block).flatten(2), matrix).unflatten(
+            row_product(to_compute_dtype(block).flatten(2), matrix).unflatten(
                 2, (block.shape[1], self.out_channels)
             )
             for block, matrix in zip(spectrum, self._matrices(), strict=False)

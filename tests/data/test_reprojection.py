@@ -141,3 +141,20 @@ def test_a_folder_of_a_data_set_keeps_its_band(tmp_path):
         == 0
     )
     assert np.flatnonzero(read_image(tmp_path / "out/a.png")[:, 0, 0]).tolist() == [7, 8, 9, 10]
+
+
+def test_a_rig_of_views_gets_a_folder_each_from_a_jpeg_decoded_small(tmp_path):
+    panorama = np.zeros((512, 1024, 3), np.uint8)
+    panorama[:, 640:896] = 255  # longitudes 45 to 135
+    cv2.imwrite(tmp_path / "a.jpg", panorama)
+    view = "{{model: pinhole, size: [32, 32], fov: 90, mount: {{pitch: 0, yaw: {}}}}}"
+    (rig := tmp_path / "rig.yaml").write_text(
+        f"cameras: {{edge: {view.format(45)}, left: {view.format(-90)}}}"
+    )
+    assert (
+        main(["reproject", str(tmp_path / "a.jpg"), str(tmp_path / "out"), "--to", str(rig)]) == 0
+    )
+    edge, left = (cv2.imread(tmp_path / "out" / name / "a.jpg") for name in ("edge", "left"))
+    assert (edge[:, :15].max(), edge[:, 17:].min(), left.max()) == pytest.approx(
+        (0, 255, 0), abs=12
+    )
