@@ -12,9 +12,11 @@ if TYPE_CHECKING:
     from .data import register_dataset as register_dataset
     from .engine import Predictor as Predictor
     from .engine import Trainer as Trainer
+    from .engine.solver import build_optimizer as build_optimizer
     from .evaluation import GroundEvaluator as GroundEvaluator
     from .evaluation import PanoramaEvaluator as PanoramaEvaluator
     from .evaluation import build_evaluator as build_evaluator
+    from .modeling import build_model as build_model
 
 _HOMES = {
     "GroundEvaluator": "evaluation",
@@ -26,6 +28,8 @@ _HOMES = {
     "add_omni_config": "config",
     "build_evaluator": "evaluation",
     "build_mapper": "data",
+    "build_model": "modeling",
+    "build_optimizer": "engine.solver",
     "register_dataset": "data",
 }
 __all__ = list(_HOMES)

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from omni_d2.cli import main
+from omni_d2.data import read_image
 from omni_d2.engine import demo
 
 
@@ -26,6 +27,32 @@ def test_synth_then_check(tmp_path, capsys):
     assert main(["synth", str(tmp_path), "--train", "2", "--test", "1", "--width", "128"]) == 0
     assert main(["check", str(tmp_path)]) == 0
     assert "train: 2, 2 usable" in capsys.readouterr().out
+
+
+def test_check_draws_the_labels(mirror_scenes, tmp_path):
+    assert main(["check", str(mirror_scenes), "--draw", str(tmp_path), "--samples", "2"]) == 0
+    first, _ = sorted(tmp_path.iterdir())
+    originals = mirror_scenes.glob(f"*/{first.name.rpartition('_')[2]}")
+    changes = [
+        abs(read_image(first).astype(int) - read_image(each)).max(2) > 60 for each in originals
+    ]
+    assert 0.005 < min(change.mean() for change in changes) < 0.3
+
+
+def test_without_detectron2_the_message_says_how_to_get_it():
+    script = """
+import sys
+class Hide:
+    def find_spec(name, *_):
+        if name == "detectron2":
+            raise ModuleNotFoundError(name=name)
+sys.meta_path.insert(0, Hide)
+from omni_d2.cli import main
+sys.exit(main(["demo"]))
+"""
+    done = subprocess.run([sys.executable, "-c", script], text=True, capture_output=True)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "conda install -c conda-forge detectron2" in done.stderr
 
 
 def test_the_demo_leaves_a_model_scores_and_pictures(small, tmp_path, monkeypatch):
@@ -50,6 +77,10 @@ def test_the_demo_leaves_a_model_scores_and_pictures(small, tmp_path, monkeypatc
         ("synth new --camera nothing.yaml", "no camera file at nothing.yaml"),
         ("synth new --camera mirror --people nowhere", "no folder at nowhere"),
         ("reproject nowhere new --to 64x32", "no data set at nowhere"),
+        ("convert nowhere new", "no data set at nowhere"),
+        ("predict x.pth nowhere", "no image, video or folder at nowhere"),
+        ("predict x.pth . --min-score 50", "from 0 to 1"),
+        ("benchmark nothing", "no benchmark nothing"),
         ("train --config-file nothing.yaml", "no config file"),
         ("train --config-file configs/gscnn/r18_fast.yaml", "Give --data"),
         ("train --config-file configs/gscnn/r18_fast.yaml --eval-only", "needs MODEL.WEIGHTS"),
