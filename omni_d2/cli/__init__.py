@@ -1,6 +1,8 @@
 """The `omni-d2` command. Each subcommand imports its heavy dependencies only when it runs."""
 
 import argparse
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -22,4 +24,5 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names need not fit the terminal's code
+    atexit.register(gc.freeze)  # a last collection over all of PyTorch would take half a second
     return exit_status(lambda: arguments.run(arguments))

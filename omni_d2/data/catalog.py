@@ -74,10 +74,8 @@ def _register(
 
 def _describe(name: str, dataset: Dataset) -> None:
     camera, metadata = dataset_camera(dataset.description), MetadataCatalog.get(name)
-    stated, ids = (
-        dataset.description.states_camera,
-        numbered(metadata.thing_classes, dataset.category_ids),
-    )
+    stated = dataset.description.states_camera
+    ids = numbered(metadata.thing_classes, dataset.category_ids)
     metadata.set(
         camera=camera,
         camera_stated=stated,

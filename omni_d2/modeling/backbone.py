@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from typing import Any, Self
 
-import timm
 import torch
 from detectron2.config import CfgNode
 from detectron2.layers import ShapeSpec
@@ -15,9 +14,15 @@ from torch import Tensor, nn
 from ..errors import InputError
 
 
+def _create(name: str, *arguments: Any, **options: Any) -> Any:
+    import timm  # takes a second, which stock models need not wait
+
+    return timm.create_model(name, *arguments, **options)
+
+
 def timm_model(name: str, pretrained: bool, **options: Any) -> Any:
     try:
-        return timm.create_model(name, pretrained, **options)
+        return _create(name, pretrained, **options)
     except (OSError, RuntimeError) as error:
         raise InputError(
             f"Cannot get the pretrained weights of {name}: {error}\n"
@@ -77,7 +82,7 @@ class TimmBackbone(Backbone):
 def _stages(name: str) -> dict[str, dict]:
     try:
         with torch.device("meta"):
-            model: Any = timm.create_model(name, features_only=True)
+            model = _create(name, features_only=True)
     except (RuntimeError, AttributeError) as error:
         raise InputError(f"MODEL.TIMM.NAME {name} is no backbone of timm's: {error}") from error
     if getattr(model, "output_fmt", "NCHW") != "NCHW" or not hasattr(model, "feature_info"):

@@ -6,8 +6,6 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from detectron2.modeling.backbone.resnet import BasicStem
-from timm.layers.conv2d_same import Conv2dSame
-from timm.layers.pool2d_same import AvgPool2dSame, MaxPool2dSame
 from torch import Tensor, nn
 from torch.autograd.function import Function
 
@@ -52,7 +50,7 @@ def pad_circularly(network: nn.Module) -> None:
     for module in network.modules():
         if type(module) is BasicStem:
             module.__class__ = _CircularStem
-        if isinstance(module, Conv2dSame | MaxPool2dSame | AvgPool2dSame):
+        if type(module).__name__ in ("Conv2dSame", "MaxPool2dSame", "AvgPool2dSame"):
             raise InputError(
                 "This backbone pads as TensorFlow does, which leaves a seam. Choose one whose "
                 "name does not start with tf_, or set MODEL.BOX_TYPE planar."

@@ -6,7 +6,6 @@ from typing import Any
 import torch
 from detectron2 import layers
 from detectron2.layers import ROIAlign
-from timm.models.resnet import BasicBlock, Bottleneck
 from torch import Tensor, nn
 
 from . import winograd
@@ -37,7 +36,7 @@ def _fold_batch_norm(model: nn.Module) -> None:
             _fold(module, module.norm)
             module.norm = None
     # Of timm's models, only a ResNet is known to run each norm right after the layer before it.
-    if any(isinstance(module, BasicBlock | Bottleneck) for module in model.modules()):
+    if any(type(module).__module__ == "timm.models.resnet" for module in model.modules()):
         for parent in list(model.modules()):
             for (_, conv), (name, norm) in pairwise(list(parent.named_children())):
                 if type(conv) is nn.Conv2d and type(norm) is nn.BatchNorm2d:

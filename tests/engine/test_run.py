@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 import torch
+import yaml
 
 from omni_d2 import Predictor
 from omni_d2.data import read_image
@@ -144,3 +145,21 @@ def test_an_ignored_class_is_not_scored_though_the_model_knows_it(trained, scene
 def test_a_model_that_cannot_work_is_refused_before_training(key, value, message, run):
     with pytest.raises(InputError, match=message):
         run(key, value)
+
+
+def test_a_checkpoint_of_the_first_release_predicts_and_resumes(trained, scenes, run, tmp_path):
+    keys = "format_version", "model", "classes", "camera", "optimizer", "iteration"
+    checkpoint = read_checkpoint(trained / "model_0000001.pth")
+    later = ("MODEL.OMNIDRL", "MODEL.CLASSIFIER", "MODEL.RPN.SCORE_THRESH_TEST", "INPUT.TILE_SIZE")
+    config = {
+        k: v for k, v in yaml.safe_load(checkpoint["config"]).items() if not k.startswith(later)
+    }
+    (folder := tmp_path / "run").mkdir()
+    old = {key: checkpoint[key] for key in keys} | {"config": yaml.safe_dump(config)}
+    torch.save(old, folder / "model_0000001.pth")
+    before, after = (Predictor(each / "model_0000001.pth") for each in (folder, trained))
+    image = read_image(scenes / "test/00000.jpg")
+    assert before(image).scores.equal(after(image).scores)
+    assert before.prepare(image[:40])["camera"].latitude == (-90, 90)
+    run(resume=True)
+    assert read_checkpoint(folder / "model_final.pth")["optimizer"]["state"][0]["step"] == 4
