@@ -23,10 +23,8 @@ _IMAGES = {"cpu": 16, "cuda": 400}
 
 def run(setup: Setup) -> Iterator[Row]:
     data, folder = panoramas(setup, _IMAGES[setup.device]), setup.scratch
-    weights, config = (
-        setup.checkpoint or untrained_r50(setup),
-        find_config(setup.config_file or R50_FPN),
-    )
+    weights = setup.checkpoint or untrained_r50(setup)
+    config = find_config(setup.config_file or R50_FPN)
     files = [str(each.path) for each in find_inputs([data])]
     (listed := folder / "files.json").write_text(json.dumps(files))
     flags = (
@@ -71,9 +69,7 @@ def _scores(data: Path, results: list[dict[str, Any]]) -> dict[str, float]:
             torch.tensor(rows[record["file_name"]]).view(-1, 6).split([2, 2, 1, 1], 1)
         )
         found = Instances((record["height"], record["width"]), scores=score[:, 0])
-        found.pred_boxes, found.pred_classes = (
-            Boxes(torch.cat([corner, corner + size], 1)),
-            index[:, 0].long(),
-        )
+        found.pred_boxes = Boxes(torch.cat([corner, corner + size], 1))
+        found.pred_classes = index[:, 0].long()
         evaluator.process([record], [{"instances": found}])
     return evaluator.evaluate()["bbox"]

@@ -100,9 +100,8 @@ class PanoramaMapper:
             objects = Objects.from_record(record, panorama.resized(camera.width, camera.height))
             objects = objects.resized(panorama.width, panorama.height)
         else:
-            objects = unwrap_objects(
-                objects_for(camera).from_record(record, camera).joined(), panorama
-            )
+            labels = objects_for(camera).from_record(record, camera)
+            objects = unwrap_objects(labels.joined(), panorama)
         if self.tiling:
             tile = self.tiling.random_tile(objects, random)
             image = tile.cut(self._unwrap(self.read(file, camera, tile.level), camera, tile.level))
@@ -137,9 +136,8 @@ class PanoramaMapper:
     def _panorama(self, camera: Camera) -> Equirectangular:
         if not self.tiling or (width := full_width(camera)) >= self.camera.width:
             return self.camera
-        return self.camera.resized(
-            width, max(1, round(self.camera.height * width / self.camera.width))
-        )
+        height = round(self.camera.height * width / self.camera.width)
+        return self.camera.resized(width, max(1, height))
 
     def _unwrap(self, image: np.ndarray, camera: Camera, panorama: Equirectangular) -> np.ndarray:
         return unwrap_image(image, panorama if self.box_type == "planar" else camera, panorama)

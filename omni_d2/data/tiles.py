@@ -36,10 +36,8 @@ class Tile:
 
     def cut(self, image: np.ndarray) -> np.ndarray:
         """From the image of its level."""
-        rows, past_seam = (
-            image[self.top :][: self.height],
-            self.left + self.width - self.level.width,
-        )
+        rows = image[self.top :][: self.height]
+        past_seam = self.left + self.width - self.level.width
         return np.hstack([rows[:, self.left :][:, : self.width], rows[:, : max(0, past_seam)]])
 
     def corner(self, like: Tensor) -> Tensor:

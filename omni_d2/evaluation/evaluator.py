@@ -39,10 +39,8 @@ class PanoramaEvaluator(DatasetEvaluator):
         self, dataset_name: str, overlaps: Sequence[str] = ("wrapped",), max_detections: int = 100
     ) -> None:
         metadata = MetadataCatalog.get(dataset_name)
-        self._classes, self._latitude = (
-            metadata.thing_classes,
-            metadata.get("latitude", FULL_SPHERE),
-        )
+        self._classes = metadata.thing_classes
+        self._latitude = metadata.get("latitude", FULL_SPHERE)
         self._category_ids = category_ids(dataset_name)
         self._records = {_key(record): record for record in DatasetCatalog.get(dataset_name)}
         self._overlaps, self._max_detections = overlaps, max_detections

@@ -13,7 +13,7 @@ from .coco import write_coco
 from .dataset import Dataset
 from .description import FORMAT_VERSION
 from .images import image_name
-from .records import Label, LabelledImage, edge_tolerance
+from .records import Identifier, Label, LabelledImage, edge_tolerance
 from .voc import write_voc
 from .yolo import write_data_yaml, write_yolo
 
@@ -43,31 +43,25 @@ def export(
     places: dict[Path, LabelledImage] = {}
     paths: dict[str, list[Path]] = {}
     for (split, images), own in zip(usable.items(), names, strict=True):
-        (home := folder / _IMAGE_FOLDERS[kind].format(stems[split])).mkdir(
-            parents=True, exist_ok=True
-        )
+        home = folder / _IMAGE_FOLDERS[kind].format(stems[split])
+        home.mkdir(parents=True, exist_ok=True)
         paths[split] = [home / name for name in own]
         places |= zip(paths[split], images, strict=True)
-    carried = dict(
-        zip(places, carry([(image, path) for path, image in places.items()]), strict=True)
-    )
+    carried = {each.path: each for each in carry([(image, path) for path, image in places.items()])}
 
     in_use = {*dataset.classes, *dataset.object_counts}
-    classes = [name for name in dataset.category_ids if name in in_use]
-    write = {"coco": _write_coco, "voc": _write_voc, "yolo": _write_yolo}[kind]
-    splits = {
-        split: write(
-            folder, stems[split], [carried[path] for path in paths[split]], dataset, classes
-        )
-        for split in paths
+    ids = {
+        name: key for name, key in dataset.category_ids.items() if name in in_use or kind == "coco"
     }
+    write = {"coco": _write_coco, "voc": _write_voc, "yolo": _write_yolo}[kind]
+    splits = {k: write(folder, stems[k], [carried[path] for path in paths[k]], ids) for k in paths}
     if kind == "yolo":
-        chosen = {"train": dataset.train_split, "val": "val" if "val" in stems else "test"}
-        chosen["test"] = "test"
+        val = "val" if "val" in stems else "test"  # Ultralytics demands one
+        chosen = {"train": dataset.train_split, "val": val, "test": "test"}
         folders = {key: f"images/{stems[split]}" for key, split in chosen.items() if split in stems}
-        write_data_yaml(folder / "data.yaml", folders, classes)
+        write_data_yaml(folder / "data.yaml", folders, list(ids))
     described: dict[str, Any] = {"version": FORMAT_VERSION, "classes": dataset.classes}
-    described["ignore"] = [name for name in classes if name not in dataset.classes]
+    described["ignore"] = sorted(in_use - set(dataset.classes))
     described |= ({"camera": {"latitude": list(latitude)}} if latitude else {}) | {"splits": splits}
     (folder / "dataset.yaml").write_text(yaml.safe_dump(described, sort_keys=False))
     return len(carried)
@@ -96,14 +90,14 @@ def _plain_name(path: Path) -> str:
 
 
 def _write_coco(
-    folder: Path, stem: str, images: list[LabelledImage], dataset: Dataset, classes: list[str]
+    folder: Path, stem: str, images: list[LabelledImage], ids: dict[str, Identifier]
 ) -> dict[str, str]:
-    write_coco(folder / f"{stem}.json", images, dataset.category_ids)
+    write_coco(folder / f"{stem}.json", images, ids)
     return {"labels": f"{stem}.json"}
 
 
 def _write_voc(
-    folder: Path, stem: str, images: list[LabelledImage], dataset: Dataset, classes: list[str]
+    folder: Path, stem: str, images: list[LabelledImage], ids: dict[str, Identifier]
 ) -> dict[str, str]:
     for name in ("Annotations", "ImageSets/Main"):
         (folder / name).mkdir(parents=True, exist_ok=True)
@@ -117,12 +111,12 @@ def _write_voc(
 
 
 def _write_yolo(
-    folder: Path, stem: str, images: list[LabelledImage], dataset: Dataset, classes: list[str]
+    folder: Path, stem: str, images: list[LabelledImage], ids: dict[str, Identifier]
 ) -> dict[str, str]:
     (home := folder / "labels" / stem).mkdir(parents=True)
     for image in images:
         single = replace(image, labels=[label for label in image.labels if not label.crowd])
-        write_yolo(home / f"{image.path.stem}.txt", _within_image(single), classes)
+        write_yolo(home / f"{image.path.stem}.txt", _within_image(single), list(ids))
     return {"labels": f"labels/{stem}", "images": f"images/{stem}"}
 
 

@@ -98,10 +98,8 @@ def _located(path: Path, listings: dict[Path, dict[str, Path]]) -> Path:
 
 def image_of(source: Path, stated: str, images: dict[str, Path], folder: Path) -> Path:
     """The image named like the label file. The name `stated` in it is often stale: it is second."""
-    name, stated_file = (
-        image_name(source.name),
-        stated.replace("\\", "/").rpartition("/")[2].strip(),
-    )
+    name = image_name(source.name)
+    stated_file = stated.replace("\\", "/").rpartition("/")[2].strip()
     stated = image_name(stated_file or name)
     if stated == name and stated_file and (folder / stated_file).is_file():
         return folder / stated_file  # which tells a.png from a.jpg

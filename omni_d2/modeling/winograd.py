@@ -22,11 +22,9 @@ def _transforms() -> tuple[Tensor, Tensor, Tensor]:
         finite = torch.tensor(_POINTS, dtype=torch.float64)[:, None] ** torch.arange(count)
         return torch.cat([finite, torch.eye(count, dtype=torch.float64)[-1:]])
 
-    inputs, kernels, outputs = (
-        powers(6).inverse().T.contiguous(),
-        powers(3),
-        powers(4).T.contiguous(),
-    )
+    inputs = powers(6).inverse().T.contiguous()
+    kernels = powers(3)
+    outputs = powers(4).T.contiguous()
     return inputs.kron(inputs).float(), kernels.kron(kernels).float(), outputs.kron(outputs).float()
 
 

@@ -172,10 +172,8 @@ def _detection(
     title: str, outcomes: dict[str, Outcome], test: str, metrics: Sequence[str] = ("AP50", "AP75")
 ) -> Table:
     """The classes' scores are by the first metric."""
-    table, task = (
-        Table(int(title[0]), f"Table {title}"),
-        "rotated_bbox" if test == "rotated" else "bbox",
-    )
+    table = Table(int(title[0]), f"Table {title}")
+    task = "rotated_bbox" if test == "rotated" else "bbox"
     for name, outcome in outcomes.items():
         known = {key: None for results in outcome.load() for key in results.get(task, {})}
         prefix = f"{metrics[0]}-"

@@ -22,10 +22,8 @@ def test_the_planar_head_equals_convolutions_of_the_whole_map():
 
 
 def test_a_patchs_spectrum_is_that_of_its_otherwise_empty_sphere():
-    net, grid = (
-        PatchSphericalNet((3, 4, 4), (16, 6, 4)),
-        torch.randn(3, 32, 32, dtype=torch.float64),
-    )
+    net = PatchSphericalNet((3, 4, 4), (16, 6, 4))
+    grid = torch.randn(3, 32, 32, dtype=torch.float64)
     patches = torch.tensor([[3, 5, 12, 9], [28, 0, 37, 20]])
     masks = torch.zeros(2, 1, 32, 32)
     for mask, (left, top, right, bottom) in zip(masks, patches, strict=True):
