@@ -29,7 +29,7 @@ def add_omni_config(cfg: CfgNode) -> None:
     cfg.MODEL.TIMM.OUT_FEATURES = ["c4"]
 
     # In testing, proposals with a lower chance of being an object are spared the ROI heads.
-    cfg.MODEL.RPN.SCORE_THRESH_TEST = 0.02
+    cfg.MODEL.RPN.SCORE_THRESH_TEST = 0.005
 
     # After NMS, each detection becomes the score-weighted mean of the boxes of its class that
     # overlap it by more than this IoU. 1 turns that off.

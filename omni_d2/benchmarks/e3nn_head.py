@@ -1,7 +1,8 @@
 """`GridSphericalNet` computed by e3nn's own dense layers: the baseline, and the tests' oracle."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import torch
 from e3nn import o3
@@ -9,7 +10,19 @@ from e3nn.nn import SO3Activation
 from torch import Tensor, nn
 
 from ..spherical import GridSphericalNet, S2Convolution, SO3Convolution
-from ..spherical.tables import PATCH_SIZE, float64_on_cpu, kernel_angles, so3_size
+from ..spherical.tables import PATCH_SIZE, kernel_angles, so3_size
+
+
+@contextmanager
+def float64_on_cpu() -> Iterator[None]:
+    """e3nn's Wigner matrices take their accuracy and device from torch's defaults."""
+    previous = torch.get_default_dtype()
+    torch.set_default_dtype(torch.float64)
+    try:
+        with torch.device("cpu"):
+            yield
+    finally:
+        torch.set_default_dtype(previous)
 
 
 def _irreps(multiplicities: Sequence[int]) -> o3.Irreps:

@@ -76,7 +76,7 @@ class _Job:
 
     def run(self, tasks: Sequence[_Task]) -> None:
         images = (self._item(task, 0, finished=True) for task in tasks if not task.source.is_video)
-        for item in self._recorded(images):
+        for item in self._recorded(images, several=len(tasks) > 1):
             if item.error:
                 self._fail(item.error)
         for task in (task for task in tasks if task.source.is_video):
@@ -98,8 +98,8 @@ class _Job:
         entry = {"file": progress.identity, "file_name": str(source.path)} | facts
         return Item(source, entry, task.picture)
 
-    def _recorded(self, items: Iterable[Item]) -> Iterator[Item]:
-        for item in self.stages(items):
+    def _recorded(self, items: Iterable[Item], several: bool = True) -> Iterator[Item]:
+        for item in self.stages(items, several):
             if item.is_new:
                 self.journal.add(item.entry)
                 self.tables.add(item.entry)

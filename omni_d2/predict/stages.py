@@ -2,11 +2,13 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from detectron2.structures import Instances
 
 from ..data import People, read_image
@@ -24,6 +26,7 @@ from ..vis.marks import draw_marks
 from .inputs import RAW_SUFFIXES, Input
 from .journal import Entry
 
+_MOST_THREADS = 4  # of each stage
 _SURE = 0.5  # the least score in pictures, unless another is asked for
 
 
@@ -43,12 +46,16 @@ class Stages:
     predictor: Predictor
     min_score: float | None
 
-    def __call__(self, items: Iterable[Item]) -> Iterator[Item]:
+    def __call__(self, items: Iterable[Item], several: bool) -> Iterator[Item]:
         """In order. The stages overlap, with few items between them."""
-        threads = 1 if self.predictor.cfg.INPUT.TILE_SIZE else min(4, max(1, cores() // 2))
-        items = prefetched(functools.partial(_guarded, self._prepare), items, threads)
-        items = map(functools.partial(_guarded, self._detect), items)
-        return prefetched(functools.partial(_guarded, _draw), items, threads)
+        cfg = self.predictor.cfg
+        helpers = 1 if cfg.INPUT.TILE_SIZE else min(_MOST_THREADS, max(1, cores() // 2))
+        # A CPU's cores get more done on an image each than on one image together.
+        side_by_side = several and cfg.MODEL.DEVICE == "cpu" and not cfg.INPUT.TILE_SIZE
+        with _sharing_cores(_MOST_THREADS if side_by_side else 1) as detectors:
+            items = prefetched(functools.partial(_guarded, self._prepare), items, helpers)
+            items = prefetched(functools.partial(_guarded, self._detect), items, detectors)
+            yield from prefetched(functools.partial(_guarded, _draw), items, helpers)
 
     def _prepare(self, item: Item) -> None:
         if (path := item.source.path).suffix.lower() in RAW_SUFFIXES:
@@ -74,6 +81,18 @@ class Stages:
             result["category_name"] = classes[index]
         shown = _SURE if self.min_score is None else self.min_score
         return {"results": results, "marks": detection_marks(found, classes, shown, camera)}
+
+
+@contextmanager
+def _sharing_cores(most: int) -> Iterator[int]:
+    """How many threads are to detect, or 0 for this one alone. They share the cores evenly."""
+    threads = torch.get_num_threads()
+    count = max(each for each in range(1, most + 1) if threads % each == 0)
+    torch.set_num_threads(threads // count)
+    try:
+        yield count if count > 1 else 0
+    finally:
+        torch.set_num_threads(threads)
 
 
 def _draw(item: Item) -> None:

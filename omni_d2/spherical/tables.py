@@ -6,8 +6,7 @@ Grids are Driscoll-Healy's, equation (6) of the paper: 2B samples per angle for 
 
 import functools
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -15,18 +14,7 @@ from torch import Tensor
 
 PATCH_SIZE = 7
 KernelShape = tuple[int, ...]
-
-
-@contextmanager
-def float64_on_cpu() -> Iterator[None]:
-    """e3nn's Wigner matrices take their accuracy and device from torch's defaults."""
-    previous = torch.get_default_dtype()
-    torch.set_default_dtype(torch.float64)
-    try:
-        with torch.device("cpu"):
-            yield
-    finally:
-        torch.set_default_dtype(previous)
+_EXACT = torch.float64  # always named: other threads rely on the default type
 
 
 def table(build: Callable[..., Any]) -> Callable[..., Any]:
@@ -34,7 +22,7 @@ def table(build: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.cache
     def exact(*sizes: Any) -> Any:
-        with float64_on_cpu():
+        with torch.device("cpu"):
             return build(*sizes)
 
     @functools.cache
@@ -61,16 +49,31 @@ def _o3() -> Any:
 
 def grid_angles(bandwidth: int) -> tuple[Tensor, Tensor]:
     """The polar angles (beta) and the azimuths (alpha and gamma), in radians."""
-    return _o3().s2_grid(2 * bandwidth, 2 * bandwidth)
+    return _o3().s2_grid(2 * bandwidth, 2 * bandwidth, dtype=_EXACT)
 
 
 @table
 def cell_weights(bandwidth: int) -> Tensor:
     """[2B] quadrature weights of the polar angles, adding up to 1."""
-    from e3nn.o3._s2grid import _quadrature_weights
-
-    weights = _quadrature_weights(bandwidth)
+    beta, odd = grid_angles(bandwidth)[0], torch.arange(1, 2 * bandwidth, 2)
+    weights = beta.sin() * ((beta[:, None] * odd).sin() / odd).sum(dim=1)
     return weights / weights.sum()
+
+
+def _wigner(degree: int, alpha: Tensor, beta: Tensor, gamma: Tensor) -> Tensor:
+    """e3nn's `wigner_D`, which itself is only as accurate as torch's default type."""
+    from e3nn.o3._wigner import change_basis_real_to_complex
+
+    basis = change_basis_real_to_complex(degree, dtype=_EXACT)
+    orders = torch.arange(-degree, degree + 1, dtype=_EXACT)
+    ladder = (degree * (degree + 1) - orders[:-1] * orders[1:]).sqrt() / 2
+    generators = torch.stack([ladder.diag(1) - ladder.diag(-1) + 0j, 1j * orders.diag()])
+    x, y = (basis.mH @ generators @ basis).real
+    pairs = (alpha, y), (beta, x), (gamma, y)
+    first, second, third = (
+        torch.matrix_exp(angle[..., None, None] * axis) for angle, axis in pairs
+    )
+    return first @ second @ third
 
 
 def _harmonics(degrees: int, alpha: Tensor, beta: Tensor) -> Tensor:
@@ -90,7 +93,7 @@ def s2_analysis(bandwidth: int, degrees: int, columns: int) -> Tensor:
 @table
 def patch_analysis(bandwidth: int, degrees: int) -> Tensor:
     """[first row, degrees^2, 49]: the S2 transform of a patch, for each row it can start in."""
-    cells = s2_analysis(bandwidth, degrees, PATCH_SIZE, like=torch.empty(0))
+    cells = s2_analysis(bandwidth, degrees, PATCH_SIZE, like=torch.empty(0, dtype=_EXACT))
     return cells.unfold(1, PATCH_SIZE, 1).permute(1, 0, 3, 2).flatten(2)
 
 
@@ -98,7 +101,7 @@ def patch_analysis(bandwidth: int, degrees: int) -> Tensor:
 def s2_factors(bandwidth: int, degrees: int) -> list[Tensor]:
     """The S2 transform's [degrees^2, 2B] beta factor, and each row's column of `fourier_basis`."""
     orders = torch.cat([torch.arange(-degree, degree + 1) for degree in range(degrees)])
-    at_zero = s2_analysis(bandwidth, degrees, 1, like=torch.empty(0))[..., 0]
+    at_zero = s2_analysis(bandwidth, degrees, 1, like=torch.empty(0, dtype=_EXACT))[..., 0]
     cosine_rows = torch.arange(degrees**2) + orders.abs() - orders
     return [at_zero[cosine_rows], orders + degrees - 1]
 
@@ -112,9 +115,9 @@ def kernel_angles(shape: KernelShape) -> tuple[Tensor, Tensor, Tensor]:
     rings, per_ring, twists = (*shape, 1)[:3]
     reach = math.pi / 8
     beta, alpha, twist = torch.cartesian_prod(
-        torch.arange(1, rings + 1) * reach / rings,
-        torch.arange(per_ring) * 2 * math.pi / per_ring,
-        torch.linspace(-reach, reach, twists) if twists > 1 else torch.zeros(1),
+        torch.arange(1, rings + 1, dtype=_EXACT) * reach / rings,
+        torch.arange(per_ring, dtype=_EXACT) * 2 * math.pi / per_ring,
+        torch.linspace(-reach, reach, twists, dtype=_EXACT) * (twists > 1),
     ).unbind(1)
     return alpha, beta, twist - alpha
 
@@ -131,7 +134,7 @@ def s2_kernel_basis(shape: KernelShape, degrees: int) -> list[Tensor]:
 def so3_kernel_basis(shape: KernelShape, degrees: int) -> list[Tensor]:
     """Per degree, [2l+1, 2l+1, points]: the Wigner matrices of the kernel's points."""
     angles = kernel_angles(shape)
-    return [_o3().wigner_D(degree, *angles).permute(1, 2, 0) for degree in range(degrees)]
+    return [_wigner(degree, *angles).permute(1, 2, 0) for degree in range(degrees)]
 
 
 @table
@@ -150,13 +153,13 @@ def _polar_entries(bandwidth: int, degrees: int) -> tuple[Tensor, Tensor, Tensor
     by cos(m angle) on its diagonal, and by a signed sin(|m| angle) on its antidiagonal.
     """
     beta, _ = grid_angles(bandwidth)
-    zero, small_turn = torch.zeros(()), torch.tensor(1 / degrees)
+    zero, small_turn = beta.new_tensor([0, 1 / degrees])
     rows, columns, values = [], [], []
     for degree in range(degrees):
         size = 2 * degree + 1
         order = torch.arange(-degree, degree + 1)
-        tilt = _o3().wigner_D(degree, zero, beta, zero).permute(1, 2, 0) * math.sqrt(size)
-        turn = _o3().wigner_D(degree, small_turn, zero, zero)
+        tilt = _wigner(degree, zero, beta, zero).permute(1, 2, 0) * math.sqrt(size)
+        turn = _wigner(degree, small_turn, zero, zero)
         sine_sign = turn.flip(1).diagonal().sign() * (order != 0)
         column = so3_size(degree) + torch.arange(size * size).view(size, size, 1)
         cosine, sine = degrees - 1 + order.abs(), degrees - 1 - order.abs()

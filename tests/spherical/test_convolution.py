@@ -4,6 +4,7 @@ import pytest
 import torch
 from e3nn import o3
 
+from omni_d2.benchmarks.e3nn_head import float64_on_cpu
 from omni_d2.spherical import (
     S2Convolution,
     SO3Convolution,
@@ -14,7 +15,7 @@ from omni_d2.spherical import (
     so3_relu_integrate,
     to_so3_grid,
 )
-from omni_d2.spherical.tables import float64_on_cpu, grid_angles, kernel_angles
+from omni_d2.spherical.tables import grid_angles, kernel_angles
 
 B = 4  # polynomials of degree 3 have this bandwidth
 
