@@ -8,7 +8,7 @@ from detectron2.layers import ShapeSpec
 from detectron2.modeling import ANCHOR_GENERATOR_REGISTRY, PROPOSAL_GENERATOR_REGISTRY
 from detectron2.modeling.anchor_generator import RotatedAnchorGenerator
 from detectron2.modeling.proposal_generator import RPN
-from detectron2.structures import Instances
+from detectron2.structures import Instances, RotatedBoxes
 from torch import Tensor
 
 from ..data.structures import SphericalBoxes
@@ -69,6 +69,11 @@ class PanoramaRPN(RPN):
         space = self.spaces(gt_instances[0].image_size)
         matched = [match_boxes(boxes, each, self.anchor_matcher, space) for each in gt_instances]
         return [self._subsample_labels(m[0]) for m in matched], [m[2] for m in matched]
+
+    def losses(self, anchors: list[Any], *predictions_and_targets: Any) -> dict[str, Tensor]:
+        if isinstance(anchors[0], SphericalBoxes):  # detectron2 takes only its own containers
+            anchors = [RotatedBoxes(level.tensor) for level in anchors]
+        return super().losses(anchors, *predictions_and_targets)
 
     @torch.no_grad()
     def predict_proposals(
