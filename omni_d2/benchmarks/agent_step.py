@@ -14,7 +14,7 @@ from ..engine.fitting import fit_to_data
 from ..modeling import build_model
 from .measure import Row, Setup, in_process, now
 
-_WARM_UP, _STEPS = 5, 25
+_WARM_UP, _STEPS = 10, 40
 
 
 def _seconds(config: str, data: Path, setup: Setup) -> tuple[float, float]:

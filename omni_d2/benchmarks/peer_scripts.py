@@ -26,7 +26,12 @@ def default_predictor(
             found.pred_classes.tolist(),
         )
         results += [
-            {"file_name": file, "bbox": [x1, y1, x2 - x1, y2 - y1], "score": score, "index": index}
+            {
+                "file_name": file,
+                "bbox": [x1, y1, x2 - x1, y2 - y1],
+                "score": score,
+                "category_name": str(index),
+            }
             for (x1, y1, x2, y2), score, index in zip(*columns, strict=True)
         ]
     Path(output).write_text(json.dumps(results))

@@ -59,9 +59,10 @@ def run(setup: Setup) -> Iterator[Row]:
 def _scores(data: Path, results: list[dict[str, Any]]) -> dict[str, float]:
     """With boxes cut at the seam, as the peer has them. The model has the data set's classes."""
     dataset, rows = register_dataset("benchmark", data), defaultdict(list)
-    indices = {dataset.category_ids[name]: index for index, name in enumerate(dataset.classes)}
+    indices = {name: index for index, name in enumerate(dataset.classes)}
     for each in results:
-        index = each["index"] if "index" in each else indices.get(each["category_id"], len(indices))
+        name = each["category_name"]  # a number, if the weights name no classes
+        index = indices.get(name, int(name) if name.isdigit() else len(indices))
         rows[each["file_name"]].append([*each["bbox"], each["score"], index])
     evaluator = PanoramaEvaluator(name := f"benchmark_{dataset.test_split}", ["planar"])
     for record in DatasetCatalog.get(name):

@@ -1,6 +1,7 @@
 """Reads an image at any pixel positions, without aliasing."""
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -67,6 +68,16 @@ class Pyramid:
         level = self.level(level_for(spacing))
         scale = np.divide(level.shape[1::-1], self.levels[0].shape[1::-1], dtype=np.float32)
         return _masked(sample(level, pixels * scale, self.wraps), seen)
+
+    def cut(self, rectangle: Sequence[float], rows: int, columns: int) -> np.ndarray:
+        """As `sample` on an even grid over an XYXY rectangle, but with no map."""
+        corner, far_corner = np.reshape(rectangle, (2, 2))
+        steps = (far_corner - corner) / (columns, rows)
+        level = self.level(level_for(math.sqrt(abs(steps.prod()))))
+        scale = np.divide(level.shape[1::-1], self.levels[0].shape[1::-1])
+        matrix = np.column_stack([np.diag(steps * scale), (corner + steps / 2) * scale - 0.5])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(level, matrix, (columns, rows), flags=flags)
 
 
 class PixelMap:

@@ -73,7 +73,7 @@ class Stages:
 
     def _described(self, found: Instances, camera: Camera, item: Item) -> Entry:
         classes, ids = self.predictor.classes, self.predictor.category_ids
-        if own := item.source.category_ids:
+        if (own := item.source.category_ids).keys() & set(classes):
             ids = list(numbered(classes, own).values())
         kind = People if self.predictor.finds_people else ImageObjects
         results = result_entries(kind.from_detections(found, camera), item.entry["image_id"], ids)

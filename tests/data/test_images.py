@@ -4,6 +4,7 @@ from PIL import Image, ImageOps
 
 from omni_d2.data import read_image
 from omni_d2.data.images import image_header
+from omni_d2.data.resampling import Pyramid
 from omni_d2.errors import InputError
 
 PIXELS = (
@@ -77,3 +78,15 @@ def test_gpano_tags_give_the_coverage_at_any_scale(form, tmp_path):
     Image.new("RGB", (100, 70)).save(path, xmp=xmp)
     with pytest.raises(InputError, match="GPano"):
         image_header(path)
+
+
+@pytest.mark.parametrize("rectangle", [(10.3, 5.1, 30.9, 40), (-20, 0, 150, 120)])
+def test_cutting_a_rectangle_equals_sampling_its_grid(rectangle):
+    noise = np.random.default_rng(0).integers(256, size=(12, 16, 3), dtype=np.uint8)
+    pyramid = Pyramid(np.asarray(Image.fromarray(noise).resize((160, 120))), wraps=False)
+    x1, y1, x2, y2 = rectangle
+    x, y = x1 + (np.arange(24) + 0.5) / 24 * (x2 - x1), y1 + (np.arange(16) + 0.5) / 16 * (y2 - y1)
+    grid = np.stack(np.meshgrid(x, y), axis=-1).astype(np.float32)
+    spacing = np.sqrt((x[1] - x[0]) * (y[1] - y[0]))
+    expected = pyramid.sample(grid, np.ones((16, 24), bool), spacing)
+    np.testing.assert_allclose(pyramid.cut(rectangle, 16, 24), expected, atol=4)

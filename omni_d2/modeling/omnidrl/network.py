@@ -35,12 +35,12 @@ class Network(nn.Module):
             crops = torch.from_numpy(
                 cv2.cvtColor(crops.flatten(0, 1).numpy(), cv2.COLOR_BGR2RGB)
             ).view_as(crops)
-        images = crops.to(next(self.head.parameters()).device, torch.float32)
+        images = crops.to(next(self.head.parameters()).device).float()
         if jitter:
             images = _recolour(images, jitter)
         # Whole rows of pixels at a time: a last axis of three would not be vectorised.
         mean, std = images.new_tensor([self.pixel_mean, self.pixel_std]).repeat(1, crops.shape[2])
-        images = ((images.flatten(2) - mean) / std).view_as(images)
+        images = images.flatten(2).sub_(mean).div_(std).view_as(images)
         return self.backbone(images.permute(0, 3, 1, 2))
 
     def forward(self, crops: Tensor, jitter: float = 0.0) -> Judgement:

@@ -34,6 +34,11 @@ class Space(ABC):
     def crop_pixels(self, boxes: Tensor, x: Tensor, y: Tensor, camera: Camera) -> Tensor:
         """[N, rows, columns, 2], or NaN where unseen. A box runs from -1 to 1 in x and y."""
 
+    @property
+    @abstractmethod
+    def crops_rectangles(self) -> bool:
+        """Whether a crop is a plain rectangle of the image."""
+
     def from_ground(self, boxes: Tensor, camera: Camera) -> Tensor:
         return boxes
 
@@ -64,6 +69,10 @@ class GroundSpace(Space):
 
     moves = ("rho+", "rho-", "beta+", "beta-", "w+", "w-", "h+", "h-")
 
+    @property
+    def crops_rectangles(self) -> bool:
+        return not self.upright
+
     def moved(self, boxes: Tensor, camera: Camera) -> Tensor:
         changes = torch.tensor(self.steps).float().diag().kron(torch.tensor([[1.0], [-1.0]]))
         if self.relative:
@@ -93,6 +102,10 @@ class RectangleSpace(Space):
     unwrapped: tuple[float, float] | None = None
 
     moves = ("right", "left", "down", "up", "bigger", "smaller", "fatter", "taller")
+
+    @property
+    def crops_rectangles(self) -> bool:
+        return self.unwrapped is None
 
     def picture(self, camera: Camera) -> Camera:
         """The camera whose pixels the rectangles are in."""
