@@ -10,6 +10,7 @@ dependencies:
   - torchvision
   - e3nn 0.6.*
   - timm 1.*
+  - filelock
   - fvcore
   - matplotlib-base
   - numpy 2.*
