@@ -150,7 +150,7 @@ def test_format_version_1_opens(load):
         ("calibration: mei.yaml\nmount:\n  height: 2,5\n  pitch: -90", "'2,5'"),
         ("version: 2\nmodel: fisheye", "format version 1, not 2"),
         ("model: fisheye\nsize: [800, 600]\nfov: 180", "`radius` should be a number"),
-        ('<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "EntitiesForbidden"),
+        ('<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "entities are not allowed"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(content, message, load):

@@ -9,6 +9,7 @@ from omni_d2 import GroundMapper, PanoramaMapper, register_dataset
 from omni_d2.data.single_objects import register_objects
 from omni_d2.engine import load_config
 from omni_d2.modeling import TimmBackbone, build_model
+from omni_d2.modeling.inference import prepare_for_inference
 
 SHIPPED = sorted((Path(__file__).parents[2] / "configs").glob("*/*.yaml"))
 GROUND_CONFIGS = [config for config in SHIPPED if config.parent.name == "omnidrl"]
@@ -98,5 +99,5 @@ def test_folding_batch_norm_changes_no_feature(name):
         for values in (norm.weight.data, norm.running_var, norm.running_mean):
             values.uniform_(0.5, 1.5)
     before = backbone(images)
-    backbone.fold_batch_norm()
+    prepare_for_inference(backbone, "float32")
     torch.testing.assert_close(backbone(images), before, atol=1e-3, rtol=1e-3)
