@@ -10,6 +10,7 @@ from detectron2.modeling import build_model
 
 from ..data import read_image, write_image
 from ..data.scenes import write_scenes
+from ..engine.progress import quieten_libraries
 from ..engine.settings import find_config
 from .measure import Setup
 
@@ -34,6 +35,7 @@ def panoramas(setup: Setup, count: int) -> Path:
 
 
 def stock_config(file: Path | str, weights: Path | str, device: str) -> CfgNode:
+    quieten_libraries()
     cfg = get_cfg()
     cfg.merge_from_file(str(find_config(file)), allow_unsafe=False)
     cfg.MODEL.WEIGHTS, cfg.MODEL.DEVICE = str(weights), device
