@@ -28,11 +28,9 @@ def draw_detections(
     return draw_marks(image.copy(), detection_marks(detections, classes, min_score, camera))
 
 
-def draw_objects(
-    image: np.ndarray, objects: ImageObjects, classes: Sequence[str], with_scores: bool = False
-) -> np.ndarray:
+def draw_objects(image: np.ndarray, objects: ImageObjects, classes: Sequence[str]) -> np.ndarray:
     """A copy of the BGR image. Ignored objects are grey."""
-    return draw_marks(image.copy(), _marks(objects, _curves(objects), classes, with_scores))
+    return draw_marks(image.copy(), _marks(objects, _curves(objects), classes, with_scores=False))
 
 
 def detection_marks(
