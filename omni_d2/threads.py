@@ -1,11 +1,12 @@
 """Work that runs ahead of its use."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 import psutil
+from tqdm import tqdm
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -35,3 +36,11 @@ def prefetched(
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job], title: str) -> list[Result]:
+    with ThreadPoolExecutor(min(8, cores())) as threads:
+        try:
+            return list(tqdm(threads.map(work, jobs), title, len(jobs), disable=None))
+        finally:
+            threads.shutdown(cancel_futures=True)

@@ -27,7 +27,7 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def scenes(tmp_path_factory):
-    from omni_d2.data.scenes import write_scenes
+    from omni_d2.synth import write_scenes
 
     folder = tmp_path_factory.mktemp("scenes")
     write_scenes(folder, train=3, test=2, width=256)
@@ -36,7 +36,7 @@ def scenes(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def mirror_scenes(tmp_path_factory):
-    from omni_d2.data.scenes import GENERIC_MIRROR, write_people_scenes
+    from omni_d2.synth import GENERIC_MIRROR, write_people_scenes
 
     folder = tmp_path_factory.mktemp("mirror")
     write_people_scenes(folder, train=4, test=2, camera=GENERIC_MIRROR.resized(192, 192))

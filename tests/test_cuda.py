@@ -6,9 +6,9 @@ import pytest
 import torch
 
 from omni_d2 import Predictor, geometry
-from omni_d2.data.scenes import GENERIC_MIRROR
 from omni_d2.engine import load_config, train_or_evaluate
 from omni_d2.spherical import GridSphericalNet
+from omni_d2.synth import GENERIC_MIRROR
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 CONFIGS = Path(__file__).parents[1] / "configs"

@@ -7,9 +7,9 @@ from pathlib import Path
 from detectron2.engine import DefaultPredictor
 
 from ..data import read_image
-from ..data.scenes import GENERIC_MIRROR, write_people_scenes
 from ..engine import Predictor
 from ..engine.demo import run_demo
+from ..synth import GENERIC_MIRROR, write_people_scenes
 from .inputs import R50_FPN, stock_config, untrained_r50
 from .measure import Row, Setup, Work, compared, in_process, measure
 

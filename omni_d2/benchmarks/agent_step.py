@@ -8,10 +8,10 @@ from typing import Any
 import torch
 from detectron2.utils.events import EventStorage
 
-from ..data.scenes import GENERIC_MIRROR, write_people_scenes
 from ..engine import Trainer, load_config
 from ..engine.fitting import fit_to_data
 from ..modeling import build_model
+from ..synth import GENERIC_MIRROR, write_people_scenes
 from .measure import Row, Setup, in_process, now
 
 _WARM_UP, _STEPS = 10, 40

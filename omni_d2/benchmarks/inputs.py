@@ -9,9 +9,9 @@ from detectron2.config import CfgNode, get_cfg
 from detectron2.modeling import build_model
 
 from ..data import read_image, write_image
-from ..data.scenes import write_scenes
 from ..engine.progress import quieten_libraries
 from ..engine.settings import find_config
+from ..synth import write_scenes
 from .measure import Setup
 
 R50_FPN = "COCO-Detection/faster_rcnn_R_50_FPN_3x.yaml"

@@ -6,7 +6,7 @@ from functools import partial
 from PIL import Image
 
 from ..labels import Label, LabelledImage
-from ..labels.voc import write_voc
+from ..labels.formats.voc import write_voc
 from .measure import OMNI_D2, Row, Setup, measure_command
 
 _COUNTS = (600, 6000)  # WHU's, and ten times that

@@ -7,8 +7,8 @@ from collections import defaultdict
 from dataclasses import asdict
 from pathlib import Path
 
+from ..conventions import FULL_SPHERE
 from ..labels import Dataset, load_dataset
-from ..labels.description import FULL_SPHERE
 
 _EXAMPLES = 5
 
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     dataset = load_dataset(arguments.data)
     if dataset.description.camera_file:
-        from ..data.placing import check_against_camera  # torch loads only where it is needed
+        from ..labels.placing import check_against_camera  # torch loads only where it is needed
 
         dataset.problems += check_against_camera(dataset)
     if arguments.draw:

@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ..data.convert_files import convert_files
+    from ..conversion.formats import convert_files
 
     count = convert_files(arguments.data, arguments.output, arguments.to)
     print(f"Wrote {count} images and their labels to {arguments.output}")

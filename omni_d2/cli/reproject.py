@@ -20,11 +20,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ..data.reproject_files import reproject_files
-    from ..data.resampling import LARGEST_IMAGE
-    from ..data.stitch_files import stitch_files
+    from ..conversion.reprojecting import reproject_files
+    from ..conversion.stitching import stitch_files
     from ..geometry import Camera, Equirectangular, load_rig
-    from ..labels.images import LONGEST_SIDE
+    from ..io.image_headers import LONGEST_SIDE
+    from ..views.resampling import LARGEST_IMAGE
 
     targets: dict[str, Camera]
     if size := re.fullmatch(r"([1-9]\d*)[xX]([1-9]\d*)", arguments.to):

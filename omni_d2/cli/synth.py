@@ -37,14 +37,14 @@ def run(arguments: argparse.Namespace) -> None:
     if not arguments.camera and given & {"people", "backgrounds", "distance", "per_image"}:
         raise InputError("--people, --backgrounds, --distance and --per-image need --camera")
 
-    from ..data import scenes
+    from .. import synth
     from ..geometry import load_camera
 
     folder, counts = arguments.folder, (arguments.train, arguments.test)
     if name := arguments.camera:
-        camera = scenes.GENERIC_MIRROR if name == "mirror" else load_camera(name)
+        camera = synth.GENERIC_MIRROR if name == "mirror" else load_camera(name)
         sources = arguments.people, arguments.backgrounds, arguments.distance, arguments.per_image
-        scenes.write_people_scenes(folder, *counts, camera, *sources, arguments.seed)
+        synth.write_people_scenes(folder, *counts, camera, *sources, arguments.seed)
     else:
-        scenes.write_scenes(folder, *counts, arguments.width, arguments.tilt, arguments.seed)
+        synth.write_scenes(folder, *counts, arguments.width, arguments.tilt, arguments.seed)
     print(f"Wrote {sum(counts)} scenes. Train on them with --data {folder}")

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 from ..lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from ..io.images import read_image as read_image
+    from ..io.images import write_image as write_image
     from .catalog import register_dataset as register_dataset
     from .catalog import register_whu as register_whu
     from .ground_mapper import GroundMapper as GroundMapper
-    from .images import read_image as read_image
-    from .images import write_image as write_image
     from .mapper import PanoramaMapper as PanoramaMapper
     from .mapper import build_mapper as build_mapper
     from .mapper import network_camera as network_camera
@@ -23,10 +23,10 @@ _HOMES = {
     "People": "people",
     "build_mapper": "mapper",
     "network_camera": "mapper",
-    "read_image": "images",
+    "read_image": ".io.images",
     "register_dataset": "catalog",
     "register_whu": "catalog",
-    "write_image": "images",
+    "write_image": ".io.images",
 }
 __all__ = list(_HOMES)
 __getattr__ = lazy_exports(__name__, _HOMES)

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from detectron2.data import DatasetCatalog, MetadataCatalog
 
+from ..conventions import FULL_SPHERE
 from ..errors import InputError
+from ..io.values import Identifier
 from ..labels import Dataset, Description
-from ..labels.coco import numbered
 from ..labels.dataset import load_and_report
-from ..labels.description import FULL_SPHERE, datasets_root
-from ..labels.records import Identifier
-from .placing import dataset_camera
+from ..labels.description import datasets_root
+from ..labels.formats.coco import numbered
+from ..labels.placing import dataset_camera
 from .records import Record, make_records
 
 WHU_CLASSES = ("light", "crosswalk", "warning_line", "car")

@@ -9,8 +9,8 @@ from detectron2.config import CfgNode, configurable
 from detectron2.structures import Boxes, BoxMode, Instances
 
 from ..geometry import Camera
-from .augmentation import or_global
-from .images import read_image
+from ..io.images import read_image
+from ..views.augmentation import or_global
 from .people import People
 from .records import Record
 

@@ -10,12 +10,12 @@ from detectron2.config import CfgNode, configurable
 from detectron2.structures import Boxes, Instances
 from numpy.random import Generator
 
+from ..conventions import FULL_SPHERE
 from ..errors import InputError
 from ..geometry import Camera, Equirectangular
-from ..labels.description import FULL_SPHERE
-from . import augmentation
+from ..io.images import image_header, read_image
+from ..views import augmentation
 from .ground_mapper import GroundMapper
-from .images import image_header, read_image
 from .objects import Objects, objects_for
 from .structures import SphericalBoxes
 from .tiles import Tiling, objects_in

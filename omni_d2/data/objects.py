@@ -9,11 +9,11 @@ from detectron2.structures import BoxMode, Instances
 from torch import Tensor
 
 from .. import geometry
+from ..conventions import edge_tolerance
 from ..geometry import Camera, Equirectangular, LonLatGrid
 from ..geometry.rotations import rotate
 from ..geometry.spherical_fitting import spherical_within_rectangles
 from ..geometry.wrapped_boxes import rectangle_area
-from ..labels.records import edge_tolerance
 from .records import Record, entries_of
 
 ANY_CLASS = -1

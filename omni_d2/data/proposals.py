@@ -8,9 +8,9 @@ from pathlib import Path
 import torch
 from detectron2.structures import BoxMode
 
-from ..labels.coco import id_key
-from ..labels.documents import reading
-from ..labels.records import number, numbers
+from ..io.documents import reading
+from ..io.values import number, numbers
+from ..labels.formats.coco import id_key
 from .records import Record
 
 

@@ -13,7 +13,7 @@ from detectron2.structures import BoxMode
 
 from ..geometry import Camera
 from ..labels import Label, LabelledImage
-from .placing import placed_labels
+from ..labels.placing import placed_labels
 
 Record = dict[str, Any]
 

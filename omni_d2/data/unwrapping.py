@@ -17,9 +17,9 @@ from .. import geometry
 from ..geometry import Camera, Equirectangular, LonLatGrid
 from ..geometry.spherical_fitting import enclose_spherical_boxes
 from ..geometry.wrapped_boxes import nearest_turn, rectangle_area
-from .augmentation import resize
+from ..views.reprojection import Reprojection
+from ..views.resampling import resize
 from .objects import ImageObjects, Objects
-from .reprojection import Reprojection
 
 _LEAST_IN_VIEW = 0.3  # of a detection
 _reprojection = functools.lru_cache(maxsize=4)(Reprojection)

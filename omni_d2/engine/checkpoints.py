@@ -14,12 +14,12 @@ from detectron2.config import CfgNode
 from detectron2.data import MetadataCatalog
 from torch import nn
 
+from ..conventions import FULL_SPHERE
 from ..data.catalog import category_ids
 from ..errors import InputError
-from ..files import atomic_write
 from ..geometry import Camera
-from ..geometry.camera_file import describe_camera
-from ..labels.description import FULL_SPHERE
+from ..geometry.calibration.camera_file import describe_camera
+from ..io.files import atomic_write
 from .settings import dump_config
 from .weights import FORMAT_VERSION
 

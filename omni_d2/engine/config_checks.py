@@ -10,7 +10,7 @@ from detectron2.config import CfgNode, get_cfg
 
 from ..errors import InputError
 from ..evaluation import OVERLAPS
-from ..labels.images import LONGEST_SIDE
+from ..io.image_headers import LONGEST_SIDE
 from .ground_checks import check_omnidrl_config
 
 _CHOICES: dict[str, Any] = {

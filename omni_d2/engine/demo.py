@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..data.images import read_image, write_image
-from ..data.scenes import GENERIC_MIRROR, write_people_scenes, write_scenes
 from ..errors import InputError
+from ..io.images import read_image, write_image
+from ..synth import GENERIC_MIRROR, write_people_scenes, write_scenes
 from ..vis import draw_detections, draw_episode, draw_map
 from .predictor import Predictor
 from .run import train_or_evaluate

@@ -8,12 +8,13 @@ import numpy as np
 from detectron2.config import CfgNode
 from detectron2.data import DatasetCatalog, MetadataCatalog
 
+from ..conventions import FULL_SPHERE
 from ..data import register_dataset
 from ..data.single_objects import register_objects
 from ..data.unwrapping import full_width
 from ..errors import InputError
 from ..geometry import Lens
-from ..labels.description import FULL_SPHERE, Description
+from ..labels.description import Description
 from .ground_checks import check_camera
 
 Data = Path | Description

@@ -12,16 +12,15 @@ from detectron2.config import CfgNode
 from detectron2.data import MetadataCatalog
 from detectron2.structures import Instances
 
+from ..conventions import FULL_SPHERE, coverage_of
 from ..data import GroundMapper, PanoramaMapper, read_image
 from ..data.catalog import category_ids
-from ..data.images import image_header
-from ..data.placing import image_camera
 from ..errors import InputError
 from ..geometry import Camera, Equirectangular, load_camera
-from ..geometry.camera_file import parse_camera
-from ..labels.description import FULL_SPHERE
-from ..labels.images import strip_coverage
-from ..labels.records import Identifier
+from ..geometry.calibration.camera_file import parse_camera
+from ..io.images import image_header
+from ..io.values import Identifier
+from ..labels.placing import image_camera
 from ..modeling import build_model
 from ..modeling.inference import prepare_for_inference
 from .checkpoints import load_exactly
@@ -87,8 +86,7 @@ class Predictor:
         else:
             header = image_header(image)
             size, coverage, name = header.size, header.coverage, str(image)
-        if camera is None and not self._camera_stated:
-            coverage = coverage or strip_coverage(size)
+        coverage = coverage_of(size, coverage, camera is not None or self._camera_stated)
         camera = image_camera(camera or self.camera, size, coverage, name)
         if self.finds_people:
             pixels = image if isinstance(image, np.ndarray) else read_image(image)

@@ -14,7 +14,7 @@ from detectron2.utils.logger import setup_logger
 
 from ..data import register_whu
 from ..errors import InputError
-from ..files import atomic_write, sole_use_of
+from ..io.files import atomic_write, sole_use_of
 from ..modeling import build_model
 from ..modeling.inference import prepare_for_inference
 from . import checkpoints

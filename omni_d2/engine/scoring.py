@@ -17,7 +17,7 @@ from torch import nn
 
 from ..data.proposals import with_proposals
 from ..evaluation import PanoramaEvaluator, build_evaluator, rotated_records
-from ..files import atomic_write, write_json
+from ..io.files import atomic_write, write_json
 from .hardware import autocast
 from .loaders import evaluation_loader, own_share
 from .progress import progress_bar

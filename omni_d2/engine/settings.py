@@ -12,7 +12,7 @@ from detectron2.config import CfgNode, get_cfg
 
 from ..config import add_omni_config
 from ..errors import InputError
-from ..labels.documents import mapping, parse_yaml
+from ..io.documents import mapping, parse_yaml
 from .config_checks import REPLACED, changed_from_stock, check_config, leaves
 from .hardware import pick_device
 from .progress import quieten_libraries

@@ -9,7 +9,7 @@ import torch
 from detectron2.utils.file_io import PathManager
 
 from ..errors import InputError
-from ..labels.documents import refuse_alias_bomb
+from ..io.documents import refuse_alias_bomb
 
 FORMAT_VERSION = 1
 

@@ -8,7 +8,7 @@ import torch
 from ..data import People
 from ..data.objects import ImageObjects
 from ..geometry import ground_positions
-from ..labels.records import Identifier
+from ..io.values import Identifier
 
 
 def result_entries(

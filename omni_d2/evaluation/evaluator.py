@@ -11,11 +11,11 @@ from detectron2.structures import Instances
 from detectron2.utils import comm
 from torch import Tensor
 
+from ..conventions import FULL_SPHERE
 from ..data import Objects, People
 from ..data.catalog import category_ids
 from ..data.objects import ImageObjects, objects_for
 from ..geometry import Equirectangular
-from ..labels.description import FULL_SPHERE
 from .accuracy import AccuracyEvaluator
 from .average_precision import average_precision
 from .coco_results import result_entries

@@ -8,6 +8,7 @@ import torch
 from detectron2.structures import Instances
 from torch import Tensor
 
+from ..conventions import wrap_degrees
 from ..data import People
 from ..geometry import ground_iou, wrapped_iou
 
@@ -34,7 +35,7 @@ def placements(labels: People, found: Instances, confident: bool = True) -> Tens
     while priorities.numel() and priorities.max() > 0:
         person, pick = divmod(int(priorities.argmax()), len(found))
         rho, beta, _, _ = found.pred_ground_boxes[pick] - labels.ground[person]
-        errors, agent = (rho, (beta + 180) % 360 - 180), (found.steps[pick], found.triggered[pick])
+        errors, agent = (rho, wrap_degrees(beta)), (found.steps[pick], found.triggered[pick])
         rows[person, 1:] = torch.tensor(
             [ious[person, pick], *errors, *agent, rectangles[person, pick]]
         )

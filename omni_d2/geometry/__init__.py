@@ -1,7 +1,8 @@
 """Cameras, box types and overlaps, in plain PyTorch. Angles are degrees throughout."""
 
+from .calibration.camera_file import load_camera, save_camera
+from .calibration.rig import RigCamera, load_rig
 from .camera import Camera, Equirectangular, LonLatGrid, Mount, PanoramaPart
-from .camera_file import load_camera, save_camera
 from .conversion import (
     enclose_outlines,
     fit_spherical_boxes,
@@ -14,7 +15,6 @@ from .ground_fitting import fit_to_polygons, fit_to_rectangles, fit_to_rotated_b
 from .ground_overlap import ground_area, ground_intersection, ground_iou
 from .lenses import KannalaBrandt, Lens, Scaramuzza, Unified
 from .nms import ground_nms, nms, spherical_nms, wrapped_nms
-from .rig import RigCamera, load_rig
 from .rotations import frames_to_angles, lonlat_to_rays, rays_to_lonlat, rotation_matrix
 from .spherical_boxes import rotate_spherical_boxes, spherical_area, spherical_outlines
 from .spherical_overlap import spherical_intersection, spherical_iou

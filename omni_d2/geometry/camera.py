@@ -9,6 +9,7 @@ from typing import ClassVar, Self
 import torch
 from torch import Tensor
 
+from ..conventions import wrap_degrees
 from ..errors import InputError
 from .rotations import lonlat_to_rays, rays_to_lonlat, rotate, rotation_matrix
 
@@ -154,7 +155,7 @@ class LonLatGrid(Camera):
         (west, span), (south, north) = self.west_and_span, self.latitude
         seen = (lonlat[..., 1] >= south) & (lonlat[..., 1] <= north) & points.any(dim=-1)
         if not self.wraps:
-            offsets = (lonlat[..., 0] - west - span / 2 + 180) % 360 - 180
+            offsets = wrap_degrees(lonlat[..., 0] - west - span / 2)
             lonlat[..., 0], seen = west + span / 2 + offsets, seen & (offsets.abs() <= span / 2)
         return self.to_pixels(lonlat), seen
 

@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ..conventions import wrap_degrees
 from .camera import Equirectangular, LonLatGrid
 from .rotations import rays_to_lonlat, rotate, rotation_matrix
 from .spherical_boxes import MAX_FOV, boxes_from_frames, spherical_outlines, square_perimeter
@@ -22,7 +23,7 @@ def rectangle_outlines(boxes: Tensor, camera: LonLatGrid, points_per_edge: int =
 def enclose_outlines(outlines: Tensor, camera: Equirectangular) -> Tensor:
     """The smallest wrapped box around each outline. Around a pole, it spans the full width."""
     lon, lat = rays_to_lonlat(outlines).unbind(-1)
-    steps = (lon.roll(-1, dims=1) - lon + 180) % 360 - 180
+    steps = wrap_degrees(lon.roll(-1, dims=1) - lon)
     unwrapped = lon[:, :1] + steps.cumsum(dim=1)
     around_pole, northern = steps.sum(dim=1).abs() > 180, lat.mean(dim=1) > 0
     west = unwrapped.amin(dim=1).masked_fill(around_pole, -180)

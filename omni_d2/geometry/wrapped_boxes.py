@@ -7,7 +7,7 @@ x2 > W means that the box crosses the seam. With W = 100, (90, 0, 120, 10) cover
 import torch
 from torch import Tensor
 
-from ..labels.records import edge_tolerance
+from ..conventions import edge_tolerance
 
 # Two halves are one object if their rows overlap by this share of the shorter one.
 _JOIN_OVERLAP = 0.5

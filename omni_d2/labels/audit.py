@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from .images import IMAGE_SUFFIXES, files_in, image_name
+from ..io.listing import IMAGE_SUFFIXES, files_in
+from .locating import image_name
 from .records import Problem
 from .sources import Sources
 from .splits import Splits

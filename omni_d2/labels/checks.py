@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations, cycle
 from pathlib import Path
 
-from .images import read_header
+from ..io.image_headers import read_header
 from .records import Label, LabelledImage, Problem
 
 _SLACK = 1.1  # a box that passes the image by less is clipped

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from ..conventions import FULL_SPHERE, coverage_of
 from ..errors import InputError
+from ..io.values import Identifier
 from .audit import unlabelled_images, unused_labels
 from .checks import check_boxes, check_image, check_splits
-from .coco import numbered
-from .description import FULL_SPHERE, Description, SplitDescription, read_description
-from .images import image_name, strip_coverage
-from .records import Identifier, LabelledImage, Problem
+from .description import Description, SplitDescription, read_description
+from .formats.coco import numbered
+from .locating import image_name
+from .records import LabelledImage, Problem
 from .sources import Sources, read_names
 from .splits import Splits, hold_out, labelled, with_standard_names
 
@@ -74,8 +76,8 @@ def load_dataset(source: Path | str | Description, audit: bool = True) -> Datase
     problems = sources.problems
     for image in read:
         problems += [*check_image(image), *check_boxes(image)]
-        if image.size and not description.states_camera:
-            image.coverage = image.coverage or strip_coverage(image.size)
+        if image.size:
+            image.coverage = coverage_of(image.size, image.coverage, description.states_camera)
     problems += [*check_splits(splits, description.root), *unlabelled_images(sources)]
     if audit and not description.splits:
         problems += unused_labels(sources, splits)

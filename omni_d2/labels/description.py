@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from . import yolo
-from .documents import check_version, mapping, parse_yaml, path_in, reading, text
-from .records import clean_name, numbers
+from ..io.documents import check_version, mapping, parse_yaml, path_in, reading, text
+from ..io.values import clean_name, read_latitude
+from .formats import yolo
 
 FORMAT_VERSION = 1
 FILE_NAMES = ("dataset.yaml", "dataset.yml")
 CAMERA_FILE_NAMES = ("camera.yaml", "camera.yml")
-FULL_SPHERE = (-90.0, 90.0)
 _ROOT_VARIABLE = "$DETECTRON2_DATASETS"
 
 
@@ -98,13 +97,6 @@ def _latitude(camera: dict[str, Any]) -> tuple[float, float] | None:
     if (model := text(camera, "model") or "equirectangular").lower() != "equirectangular":
         raise ValueError(f"only equirectangular goes here; for {model}, write `camera: FILE`")
     return read_latitude(camera) if "latitude" in camera else None
-
-
-def read_latitude(camera: dict[str, Any]) -> tuple[float, float]:
-    south, north = sorted(numbers(camera.get("latitude", FULL_SPHERE), 2, "`latitude`"))
-    if not -90 <= south < north <= 90:
-        raise ValueError(f"`latitude` should be a band within -90 to 90, not {south} to {north}")
-    return south, north
 
 
 def _split(split: Any, name: str, root: Path) -> SplitDescription:

@@ -8,14 +8,16 @@ from typing import Any
 
 import yaml
 
+from ..conventions import edge_tolerance
 from ..errors import InputError
-from .coco import write_coco
+from ..io.values import Identifier
 from .dataset import Dataset
 from .description import FORMAT_VERSION
-from .images import image_name
-from .records import Identifier, Label, LabelledImage, edge_tolerance
-from .voc import write_voc
-from .yolo import write_data_yaml, write_yolo
+from .formats.coco import write_coco
+from .formats.voc import write_voc
+from .formats.yolo import write_data_yaml, write_yolo
+from .locating import image_name
+from .records import Label, LabelledImage
 
 FORMATS = ("coco", "voc", "yolo")
 Place = tuple[LabelledImage, Path]

@@ -2,14 +2,14 @@
 
 import cmath
 import math
-import reprlib
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-Identifier = int | str
+from ..conventions import Coverage, edge_tolerance
+from ..io.values import Identifier, number
+
 _SQUARE = (-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j)
 
 
@@ -27,13 +27,6 @@ class Label:
     rotated_box: tuple[float, ...] | None = None  # cx, cy, w, h, degrees clockwise
     polygon: tuple[float, ...] | None = None  # x, y, x, y, ...
     ground_box: tuple[float, ...] | None = None  # rho, beta, w, h
-
-
-class Coverage(NamedTuple):
-    """The part of the sphere that a cropped panorama shows."""
-
-    longitude: tuple[float, float]  # west, east
-    latitude: tuple[float, float]  # south, north
 
 
 @dataclass
@@ -96,11 +89,6 @@ def united(parts: Sequence[tuple[float, ...]], width: float) -> tuple[float, ...
     )
 
 
-def edge_tolerance(width: float) -> float:
-    """A label within this many pixels of a side edge ends there: people draw a little off."""
-    return max(1.0, 0.005 * width)
-
-
 def rotated_corners(box: Sequence[float], shape: Sequence[complex] = _SQUARE) -> tuple[float, ...]:
     """Of a box (cx, cy, w, h, degrees clockwise)."""
     x, y, w, h, degrees = box
@@ -121,39 +109,3 @@ def turned(label: Label, degrees: Any) -> Label:
 def ellipse_corners(box: Sequence[float]) -> tuple[float, ...]:
     """Of a polygon close to the ellipse in such a box."""
     return rotated_corners(box, [cmath.rect(1, step * math.pi / 16) for step in range(32)])
-
-
-def numbers(values: Any, count: int, what: str) -> tuple[float, ...]:
-    """Exactly `count` finite numbers, or a `ValueError` that names `what`."""
-    try:
-        parsed = tuple(map(float, values)) if isinstance(values, list | tuple) else ()
-    except (TypeError, ValueError):
-        parsed = ()
-    if len(parsed) != count or not all(map(math.isfinite, parsed)):
-        raise ValueError(f"{what} should be {count} numbers, not {reprlib.repr(values)}")
-    return parsed
-
-
-def number(value: Any, what: str) -> float:
-    try:
-        return numbers([value], 1, what)[0]
-    except ValueError:
-        found = "missing" if value is None else reprlib.repr(value)
-        raise ValueError(f"{what} should be a number, and is {found}") from None
-
-
-def flag(value: Any, what: str) -> bool:
-    """A yes or no as label tools write it. An absent one is no."""
-    text = str(value or "0").strip().lower()
-    if text in ("1", "1.0", "true", "yes"):
-        return True
-    if text in ("0", "0.0", "false", "no", "", "unspecified"):
-        return False
-    raise ValueError(f"{what} should be 0 or 1, not {reprlib.repr(value)}")
-
-
-def clean_name(value: Any) -> str:
-    """A class or file name, in the one spelling that names are compared in."""
-    if not isinstance(value, str | int) or not str(value).strip():
-        raise ValueError(f"a name is missing, found {reprlib.repr(value)}")
-    return unicodedata.normalize("NFC", str(value).strip())

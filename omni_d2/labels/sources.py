@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import InputError
-from . import cvat, yolo
-from .coco import is_coco, read_coco
+from ..io.documents import read_lines, reading
+from ..io.listing import folders_under
 from .description import SplitDescription
-from .documents import read_lines, reading
-from .images import folders_under, image_name
-from .indoor360 import is_indoor360, read_indoor360
-from .labelme import is_labelme, read_labelme
+from .formats import cvat, yolo
+from .formats.coco import is_coco, read_coco
+from .formats.indoor360 import is_indoor360, read_indoor360
+from .formats.labelme import is_labelme, read_labelme
+from .formats.voc import read_voc
+from .locating import image_name
 from .records import LabelledImage, LabelSet, Problem
 from .survey import Survey, split_folders
-from .voc import read_voc
 
 _FORMATS = "COCO, VOC, YOLO, LabelMe, CVAT or 360-Indoor"
 

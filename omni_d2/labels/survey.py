@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from . import cvat, yolo
-from .coco import is_coco
+from ..io.documents import parse_xml, reading
+from ..io.listing import files_in, folders_under
 from .description import FILE_NAMES, SplitDescription
-from .documents import parse_xml, reading
-from .images import files_in, folders_under, image_name, images_by_name
-from .indoor360 import is_indoor360
-from .labelme import is_labelme
+from .formats import cvat, yolo
+from .formats.coco import is_coco
+from .formats.indoor360 import is_indoor360
+from .formats.labelme import is_labelme
+from .locating import image_name, images_by_name
 from .splits import by_split, is_split_word, split_of
 
 _LABEL_HOMES, _IMAGE_HOMES = ("annotations", "labels"), ("jpegimages", "images", "data")

@@ -9,8 +9,8 @@ import torch
 from detectron2.structures import Boxes, Instances
 from torch import Tensor
 
-from ..data.augmentation import resize
 from ..data.tiles import Tiling
+from ..views.resampling import resize
 from .box_spaces import BoxSpace, WrappedSpace
 
 Detect = Callable[[list[dict[str, Any]]], list[Instances]]

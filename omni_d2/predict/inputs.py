@@ -8,15 +8,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..data.placing import dataset_camera
 from ..errors import InputError
 from ..geometry import Camera
+from ..io.listing import IMAGE_SUFFIXES, files_under
+from ..io.values import Identifier
+from ..io.video import VIDEO_SUFFIXES
 from ..labels import load_dataset, read_description
-from ..labels.images import IMAGE_SUFFIXES, files_under
-from ..labels.records import Identifier
+from ..labels.placing import dataset_camera
 from ..labels.survey import Survey
 from .journal import JOURNAL
-from .video import VIDEO_SUFFIXES
 
 PICTURES = "pictures"
 # What cameras save, and has to be exported first. Such files are reported, not passed over.

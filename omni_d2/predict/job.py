@@ -12,13 +12,13 @@ from tqdm import tqdm
 from ..engine import Predictor
 from ..engine.progress import progress_bar
 from ..errors import InputError
-from ..files import sole_use_of
+from ..io.files import sole_use_of
+from ..io.video import Video, video_writer
 from .inputs import PICTURES, Input
 from .journal import JOURNAL, Journal, Progress
 from .planning import fingerprint, picture_path, plan, without_suffix
 from .stages import Item, Stages
 from .tables import COCO_FILE, CSV_FILE, Tables
-from .video import Video, video_writer
 
 
 @dataclass

@@ -12,14 +12,14 @@ import torch
 from detectron2.structures import Instances
 
 from ..data import People, read_image
-from ..data.images import encode_image
 from ..data.objects import ImageObjects
 from ..engine import Predictor
 from ..errors import InputError
 from ..evaluation.coco_results import result_entries
-from ..files import atomic_write
 from ..geometry import Camera
-from ..labels.coco import numbered
+from ..io.files import atomic_write
+from ..io.images import encode_image
+from ..labels.formats.coco import numbered
 from ..threads import cores, prefetched
 from ..vis.drawing import detection_marks
 from ..vis.marks import draw_marks

@@ -15,12 +15,12 @@ from typing import Any
 import cv2
 import torch
 
-from ..data.placing import dataset_camera
 from ..engine import load_config, train_or_evaluate
 from ..engine.run import seconds_per_step
 from ..errors import InputError
-from ..files import write_json
+from ..io.files import write_json
 from ..labels import Description, load_dataset
+from ..labels.placing import dataset_camera
 
 DIVERGED = "diverged.txt"
 _SET_BY_STUDY = ("SEED", "OUTPUT_DIR")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from ..files import write_json
+from ..io.files import write_json
 from .runs import DIVERGED, Outcome, Study
 
 Cell = list[float | None] | str  # one value for each seed, or a published figure

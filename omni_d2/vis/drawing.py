@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from detectron2.structures import Instances
 
+from ..conventions import FULL_SPHERE
 from ..data.objects import ANY_CLASS, ImageObjects
 from ..geometry import Camera, Equirectangular, LonLatGrid, spherical_outlines
-from ..labels.description import FULL_SPHERE
 from .marks import Mark, closed_curve, colour_of, draw_marks
 from .people import people_marks
 

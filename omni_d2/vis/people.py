@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from detectron2.structures import Instances
 
-from ..data.resampling import sample
 from ..errors import InputError
 from ..geometry import Camera, enclose_ground_boxes, ground_outlines
 from ..modeling.omnidrl.spaces import GroundSpace
+from ..views.resampling import sample
 from .marks import Caption, Mark, closed_curve, colour_of, draw_curve, with_captions
 
 _ACTIONS = (*GroundSpace.moves, "trigger")

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from ..data import read_image, write_image
 from ..data.objects import objects_for
-from ..data.placing import dataset_camera
 from ..data.records import make_records
 from ..labels import Dataset
+from ..labels.placing import dataset_camera
 from .drawing import draw_objects
 
 

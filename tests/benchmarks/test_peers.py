@@ -2,8 +2,8 @@ import torch
 
 from omni_d2.benchmarks.ground_iou import mask_iou
 from omni_d2.benchmarks.sph2pob import sph2pob_iou
-from omni_d2.data.scenes import GENERIC_MIRROR
 from omni_d2.geometry import ground_iou, spherical_iou
+from omni_d2.synth import GENERIC_MIRROR
 
 
 def test_sph2pob_tends_to_the_exact_iou_for_small_boxes():

@@ -8,11 +8,11 @@ import yaml
 
 from omni_d2 import Predictor
 from omni_d2.data import read_image
-from omni_d2.data.scenes import CLASSES
 from omni_d2.engine import load_config, train_or_evaluate
 from omni_d2.engine.weights import read_checkpoint
 from omni_d2.errors import InputError
-from omni_d2.files import atomic_write
+from omni_d2.io.files import atomic_write
+from omni_d2.synth import CLASSES
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from omni_d2.engine import Trainer, load_config, train_or_evaluate
 from omni_d2.engine.checkpoints import last_checkpoint
 from omni_d2.engine.weights import read_checkpoint
 from omni_d2.errors import InputError, Stopped
-from omni_d2.files import sole_use_of
+from omni_d2.io.files import sole_use_of
 
 
 @pytest.fixture

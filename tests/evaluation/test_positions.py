@@ -6,8 +6,8 @@ from detectron2.data import DatasetCatalog, MetadataCatalog
 from detectron2.structures import Boxes, Instances
 
 from omni_d2 import GroundEvaluator
-from omni_d2.data.scenes import GENERIC_MIRROR as CAMERA
 from omni_d2.geometry import enclose_ground_boxes, ground_iou
+from omni_d2.synth import GENERIC_MIRROR as CAMERA
 
 PEOPLE = torch.tensor([[1.5, 179, 0.6, 1.7], [2.5, 45, 0.6, 1.7], [3.5, -90, 0.6, 1.7]])
 

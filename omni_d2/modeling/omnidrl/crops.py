@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...data.resampling import spacing
+from ...views.resampling import spacing
 from .spaces import Space
 from .states import States
 

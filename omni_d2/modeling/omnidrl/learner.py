@@ -11,6 +11,7 @@ import torch.nn.functional as F
 from detectron2.utils.events import get_event_storage
 from torch import Tensor
 
+from ...conventions import wrap_degrees
 from ...geometry import Camera
 from ...geometry.ground_boxes import box_deltas, box_frames
 from .environment import TRIGGER, Match
@@ -210,7 +211,7 @@ def _middle_pixels(boxes: Tensor, camera: Camera) -> Tensor:
 def _turned_away(states: States) -> States:
     """To another azimuth. Labels come from the IoU there, so meeting someone else does no harm."""
     boxes = states.boxes.clone()
-    boxes[:, 1] = (boxes[:, 1] + 60 + 240 * torch.rand(len(boxes)) + 180) % 360 - 180
+    boxes[:, 1] = wrap_degrees(boxes[:, 1] + 60 + 240 * torch.rand(len(boxes)))
     return states.at(boxes)
 
 

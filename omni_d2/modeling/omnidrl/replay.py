@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from ...data.ground_mapper import read_flipped
-from ...data.resampling import Pyramid
-from ...geometry.camera_file import describe_camera, parse_camera
+from ...geometry.calibration.camera_file import describe_camera, parse_camera
+from ...views.resampling import Pyramid
 from .states import Frame, States, choose
 
 

@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...data.resampling import spacing
 from ...geometry import Camera
 from ...geometry.ground_boxes import sight_deltas, to_sights
+from ...views.resampling import spacing
 from .states import Frame
 
 CELL = 8  # pixels

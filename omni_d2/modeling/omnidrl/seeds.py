@@ -10,6 +10,7 @@ from detectron2.layers import ShapeSpec
 from detectron2.modeling import PROPOSAL_GENERATOR_REGISTRY
 from torch import Tensor, nn
 
+from ...conventions import wrap_degrees
 from .network import Network
 from .spaces import RectangleSpace, build_space
 from .states import Frame, States
@@ -52,7 +53,7 @@ class EvenSeeds(Seeds):
     def _at(self, azimuths: Tensor) -> Tensor:
         rho, width, height = self.box
         boxes = torch.tensor([rho, 0.0, width, height]).repeat(len(azimuths), 1)
-        boxes[:, 1] = (azimuths + 180) % 360 - 180
+        boxes[:, 1] = wrap_degrees(azimuths)
         return boxes
 
     def propose(self, network: Network, frame: Frame) -> tuple[Tensor, None]:

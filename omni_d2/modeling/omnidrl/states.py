@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from ...data.resampling import Pyramid
 from ...geometry import Camera
+from ...views.resampling import Pyramid
 
 Item = TypeVar("Item")
 

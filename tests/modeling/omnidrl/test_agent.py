@@ -5,8 +5,6 @@ import pytest
 import torch
 from detectron2.utils.events import EventStorage
 
-from omni_d2.data.resampling import Pyramid
-from omni_d2.data.scenes import GENERIC_MIRROR
 from omni_d2.engine import load_config
 from omni_d2.geometry import Equirectangular, KannalaBrandt, Mount, ground_iou
 from omni_d2.geometry.ground_boxes import box_deltas, box_frames, shift_sights, to_sights
@@ -20,6 +18,8 @@ from omni_d2.modeling.omnidrl.replay import Replay
 from omni_d2.modeling.omnidrl.seeds import middles_of_runs
 from omni_d2.modeling.omnidrl.spaces import GroundSpace, RectangleSpace
 from omni_d2.modeling.omnidrl.states import Frame, States
+from omni_d2.synth import GENERIC_MIRROR
+from omni_d2.views.resampling import Pyramid
 
 PEOPLE = torch.tensor([[2.0, 178, 0.6, 1.7], [3.5, 40, 0.5, 1.6]])
 ACTIONS = GroundSpace.moves

@@ -1,0 +1,1 @@
+"""New data sets from old ones: in another label format, or through another camera."""

@@ -1,0 +1,1 @@
+"""Camera files, rig files, and the files of calibration tools."""

@@ -1,0 +1,1 @@
+"""Documents, images, videos and output folders. Nothing here imports torch."""
