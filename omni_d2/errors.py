@@ -10,11 +10,11 @@ class InputError(ValueError):
 
 
 class UnreadableImage(InputError):
-    """One that a job can go on without."""
+    """An image cannot be read. A job on many images can go on without it."""
 
 
 class Stopped(KeyboardInterrupt):
-    """A signal ended the work, after it was saved."""
+    """The `signal` of that number ended the work, after it was saved."""
 
     def __init__(self, signal: int, message: str = "") -> None:
         super().__init__(message)
@@ -22,7 +22,7 @@ class Stopped(KeyboardInterrupt):
 
 
 def exit_status(command: Callable[[], int | None]) -> int:
-    """Runs the command, and prints the errors that are no fault of the program."""
+    """Run `command` for its exit status, and print the errors that are no fault of the program."""
     try:
         with needing_detectron2():
             return command() or 0
@@ -38,6 +38,7 @@ def exit_status(command: Callable[[], int | None]) -> int:
 
 @contextmanager
 def needing_detectron2() -> Iterator[None]:
+    """If the block finds no detectron2, its error says how to get it."""
     try:
         yield
     except ModuleNotFoundError as error:

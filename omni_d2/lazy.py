@@ -8,7 +8,7 @@ from .errors import needing_detectron2
 
 
 def lazy_exports(package: str, homes: dict[str, str]) -> Callable[[str], Any]:
-    """A package's `__getattr__`. `homes` gives the submodule of each name."""
+    """A `__getattr__` for `package`. `homes` gives each name's module, relative to it."""
 
     def export(name: str) -> Any:
         if name not in homes:

@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 
 
 def cores() -> int:
-    """Those that this process may use."""
+    """How many cores this process may use."""
     process = psutil.Process()
     return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
 
@@ -21,7 +21,10 @@ def cores() -> int:
 def prefetched(
     work: Callable[[Job], Result], jobs: Iterable[Job], threads: int, ahead: int = 0
 ) -> Iterator[Result]:
-    """`map`, with at most `threads` or `ahead` results waiting. With no threads, it is `map`."""
+    """`map(work, jobs)` in so many `threads`, or with 0 in this one.
+
+    No more results wait than there are threads, or than `ahead` if that is more.
+    """
     if not threads:
         yield from map(work, jobs)
         return
@@ -39,6 +42,7 @@ def prefetched(
 
 
 def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job], title: str) -> list[Result]:
+    """`list(map(work, jobs))` on several cores, with a progress bar of that `title`."""
     with ThreadPoolExecutor(min(8, cores())) as threads:
         try:
             return list(tqdm(threads.map(work, jobs), title, len(jobs), disable=None))

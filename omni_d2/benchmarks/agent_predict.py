@@ -7,7 +7,7 @@ from pathlib import Path
 from detectron2.engine import DefaultPredictor
 
 from ..data import read_image
-from ..engine import Predictor
+from ..detectors import Predictor
 from ..engine.demo import run_demo
 from ..synth import GENERIC_MIRROR, write_people_scenes
 from .inputs import R50_FPN, stock_config, untrained_r50

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ..labels import read_description
+from ..reproduce.folder import StudyFolder
 from ..reproduce.runs import Run, Study, carry_out
 from .measure import Row, Setup
 
@@ -18,8 +19,10 @@ def run(setup: Setup) -> Iterator[Row]:
         yield {"not measured": "it trains on labelled panoramas: give --data"}
         return
     data, options = read_description(setup.data), [*setup.options, *_TEST]
-    study = Study(data, setup.scratch / "study", setup.minutes, paper_size=False, options=options)
-    for name, outcome in carry_out(study, _RUNS).items():
+    with StudyFolder(setup.scratch / "study") as folder:
+        study = Study(data, folder, setup.minutes, paper_size=False, options=options)
+        outcomes = carry_out(study, _RUNS)
+    for name, outcome in outcomes.items():
         row: Row = {"model": name, "minutes": outcome.steps * outcome.seconds_per_step / 60}
         for results in outcome.load():
             row |= {key: results["rotated_bbox"][key] for key in ("AP50", "AP75")}

@@ -8,9 +8,9 @@ import torch
 from detectron2.config import CfgNode, get_cfg
 from detectron2.modeling import build_model
 
+from ..config.libraries import quieten_libraries
+from ..config.loading import find_config
 from ..data import read_image, write_image
-from ..engine.progress import quieten_libraries
-from ..engine.settings import find_config
 from ..synth import write_scenes
 from .measure import Setup
 

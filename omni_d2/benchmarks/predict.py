@@ -10,8 +10,8 @@ import torch
 from detectron2.data import DatasetCatalog
 from detectron2.structures import Boxes, Instances
 
+from ..config.loading import find_config
 from ..data import register_dataset
-from ..engine.settings import find_config
 from ..evaluation import PanoramaEvaluator
 from ..labels.survey import Survey
 from ..predict.inputs import find_inputs

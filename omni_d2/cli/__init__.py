@@ -4,14 +4,17 @@ import argparse
 import atexit
 import gc
 import io
+import logging
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from ..errors import exit_status
 from . import benchmark, check, convert, demo, predict, reproduce, reproject, synth, train
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line `argv`, by default the process's own, and return its exit status."""
     parser = argparse.ArgumentParser(
         "omni-d2", description="Object detection on panoramas, mirrors and fisheyes."
     )
@@ -25,4 +28,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names need not fit the terminal's code
     atexit.register(gc.freeze)  # a last collection over all of PyTorch would take half a second
-    return exit_status(lambda: arguments.run(arguments))
+    with _showing_messages():
+        return exit_status(lambda: arguments.run(arguments))
+
+
+@contextmanager
+def _showing_messages() -> Iterator[None]:
+    logger, handler = logging.getLogger("omni_d2"), logging.StreamHandler()
+    level = logger.level
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)

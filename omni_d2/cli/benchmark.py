@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
     from tabulate import tabulate
 
     from ..benchmarks.measure import Setup
-    from ..engine.hardware import pick_device
+    from ..config.hardware import pick_device
 
     keys = "precision", "data", "checkpoint", "config_file", "agent", "width", "minutes"
     inputs, everything = {key: getattr(arguments, key) for key in keys}, []

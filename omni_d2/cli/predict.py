@@ -27,17 +27,17 @@ def run(arguments: argparse.Namespace) -> int:
     if not 0 <= (arguments.min_score or 0) <= 1:
         raise InputError(f"--min-score is {arguments.min_score}, but should be from 0 to 1")
 
-    from ..engine import Predictor
+    from ..detectors import load_detector
+    from ..geometry import load_camera
     from ..predict.inputs import find_inputs
     from ..predict.job import predict_files
 
-    inputs = find_inputs(arguments.inputs, with_cameras=not arguments.camera)
-    predictor = Predictor(
-        arguments.checkpoint, arguments.config_file, arguments.set, arguments.camera
-    )
+    camera = load_camera(arguments.camera) if arguments.camera else None
+    inputs = find_inputs(arguments.inputs, camera)
+    detector = load_detector(arguments.checkpoint, arguments.config_file, arguments.set)
     options = arguments.min_score, not arguments.no_pictures
-    summary = predict_files(predictor, inputs, arguments.output, *options)
-    print(f"{summary.detections} detections are in {arguments.output}")
+    summary = predict_files(detector, inputs, arguments.output, *options)
+    print(f"{summary.detections} detections are in {summary.table}")
     if summary.failures:
         print(f"{len(summary.failures)} of {len(inputs)} files could not be read.")
     return int(bool(summary.failures))

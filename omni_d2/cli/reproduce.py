@@ -40,16 +40,18 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError("The papers' schedules are for the papers' size. Give --budget a time.")
     data = read_description(arguments.data)
 
+    from ..reproduce.folder import StudyFolder
     from ..reproduce.runs import Study
     from ..reproduce.tables import write_tables
 
     paper = import_module(f"omni_d2.reproduce.{arguments.paper}")
-    if unknown := set(wanted := arguments.tables or paper.DEFAULT_TABLES) - set(paper.TABLES):
+    wanted = arguments.tables or paper.DEFAULT_TABLES
+    if unknown := set(wanted) - set(paper.TABLES):
         raise InputError(f"There is no table {min(unknown)} to reproduce; there are {paper.TABLES}")
     output = arguments.output or Path("output/reproduce", arguments.paper)
     paper_size = arguments.size == "paper" if arguments.size else arguments.budget is None
-    study = Study(
-        data, output, arguments.budget, paper_size, arguments.seeds, arguments.jobs, arguments.set
-    )
-    page = write_tables(study, paper.reproduce(study, sorted(set(wanted))))
+    limits = arguments.budget, paper_size, arguments.seeds, arguments.jobs
+    with StudyFolder(output) as folder:
+        study = Study(data, folder, *limits, arguments.set)
+        page = write_tables(study, paper.reproduce(study, sorted(set(wanted))))
     print(f"{page.read_text(encoding='utf-8')}\nThe tables, plots and runs are in {output}")

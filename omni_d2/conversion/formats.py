@@ -7,27 +7,35 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ..geometry import Camera, save_camera
-from ..io.writing import new_folder
+from ..geometry import Camera, image_camera, save_camera
+from ..io.output_folder import new_data_set
 from ..labels import Dataset, LabelledImage
+from ..labels.cameras import stated_camera
 from ..labels.dataset import load_and_report
 from ..labels.export import Place, export
-from ..labels.placing import dataset_camera, image_camera, usable_labels
+from ..labels.placing import usable_labels
 from ..threads import in_threads
 
 logger = logging.getLogger(__name__)
 
 
 def convert_files(given: Path, output: Path, kind: str) -> int:
-    """Returns the number of images written."""
+    """Copy the usable images of the data set `given` into the new or empty folder `output`.
+
+    Args:
+        kind: the format of the labels there: "coco", "voc" or "yolo".
+
+    Returns:
+        The number of images written.
+    """
     dataset = load_and_report(given)
-    description, camera = dataset.description, dataset_camera(dataset.description)
+    description, camera = dataset.description, stated_camera(dataset.description)
 
     def carry(places: Sequence[Place]) -> list[LabelledImage]:
         return in_threads(partial(_copy, camera), places, "Copying")
 
-    with new_folder(output) as draft:
-        if description.camera_file:
+    with new_data_set(output, description.root) as draft:
+        if camera and description.camera_file:
             save_camera(camera, draft / "camera.yaml")
         count = export(dataset, draft, kind, carry, description.latitude)
     for loss in _losses(dataset, kind):
@@ -35,7 +43,7 @@ def convert_files(given: Path, output: Path, kind: str) -> int:
     return count
 
 
-def _copy(camera: Camera, place: Place) -> LabelledImage:
+def _copy(camera: Camera | None, place: Place) -> LabelledImage:
     image, path = place
     assert image.size is not None
     shutil.copyfile(image.path, path)

@@ -12,7 +12,7 @@ from ..geometry import Camera, save_camera
 from ..geometry.calibration.rig import RigCamera
 from ..io.images import read_image, write_image
 from ..io.listing import IMAGE_SUFFIXES, files_in
-from ..io.writing import new_folder
+from ..io.output_folder import new_data_set
 from ..labels.locating import images_by_name
 from ..threads import in_threads
 from ..views.reprojection import at_height_of
@@ -22,18 +22,29 @@ from ..views.stitching import Stitcher
 def stitch_files(
     given: Path, output: Path, rig: Sequence[RigCamera], target: Camera, radius: float
 ) -> int:
-    """Returns the number of images written."""
+    """Stitch the images in `given` into the new or empty folder `output`.
+
+    Args:
+        given: a folder with a subfolder for each camera, or images that hold all lenses.
+        rig: the cameras that took them.
+        target: the camera to render.
+        radius: the distance at which the images line up, in metres.
+
+    Returns:
+        The number of images written.
+    """
     shots, target = _shots(given, rig), at_height_of(rig[0].camera, target)
     sizes = [(image.shape[1], len(image)) for image in _read(shots[0])]
     fitted = [
         replace(each, camera=each.camera.for_image(*size, str(file)))
         for each, size, file in zip(rig, sizes, shots[0], strict=True)
     ]
-    with new_folder(output) as draft:
+    with new_data_set(output, given) as draft:
         stitcher = Stitcher(fitted, target, radius)
 
         def write(files: list[Path]) -> None:
-            for file, image, size in zip(files, images := _read(files), sizes, strict=True):
+            images = _read(files)
+            for file, image, size in zip(files, images, sizes, strict=True):
                 if image.shape[1::-1] != size:
                     raise InputError(
                         f"{file} is not {size[0]}x{size[1]}, as that camera's first image is"

@@ -1,4 +1,4 @@
-"""Catalog entries, mappers, reprojection and generated scenes."""
+"""detectron2's side of the data: catalog entries, mappers, and its containers."""
 
 from typing import TYPE_CHECKING
 
@@ -11,18 +11,10 @@ if TYPE_CHECKING:
     from .catalog import register_whu as register_whu
     from .ground_mapper import GroundMapper as GroundMapper
     from .mapper import PanoramaMapper as PanoramaMapper
-    from .mapper import build_mapper as build_mapper
-    from .mapper import network_camera as network_camera
-    from .objects import Objects as Objects
-    from .people import People as People
 
 _HOMES = {
     "GroundMapper": "ground_mapper",
-    "Objects": "objects",
     "PanoramaMapper": "mapper",
-    "People": "people",
-    "build_mapper": "mapper",
-    "network_camera": "mapper",
     "read_image": ".io.images",
     "register_dataset": "catalog",
     "register_whu": "catalog",

@@ -11,10 +11,10 @@ from ..conventions import FULL_SPHERE
 from ..errors import InputError
 from ..io.values import Identifier
 from ..labels import Dataset, Description
+from ..labels.cameras import stated_camera
 from ..labels.dataset import load_and_report
 from ..labels.description import datasets_root
 from ..labels.formats.coco import numbered
-from ..labels.placing import dataset_camera
 from .records import Record, make_records
 
 WHU_CLASSES = ("light", "crosswalk", "warning_line", "car")
@@ -24,9 +24,17 @@ WHU_SIGN = "traffic_sign"
 def register_dataset(
     name: str, source: Path | str | Description, classes: Sequence[str] = ()
 ) -> Dataset:
-    """Register each split of a folder or description as `<name>_<split>`, replacing any such.
+    """Register each split of a data set as `<name>_<split>`, replacing any such.
 
-    `classes` stands in for the data's own, to give the data the class ids of a trained model.
+    Its metadata has the `camera` that the set states, or None, and the `latitude` band of all
+    its images.
+
+    Args:
+        source: a folder, a description or its file, or a label file.
+        classes: in place of the data's own, to give it the class indices of a trained model.
+
+    Returns:
+        The data set, with its classes, splits and problems.
     """
     dataset = load_and_report(source)
     for split in dataset.splits:
@@ -36,7 +44,7 @@ def register_dataset(
 
 
 def register_whu() -> None:
-    """`whu_train`, `whu_val`, and `whu_signs_*` with signs as a fifth class. Reads nothing yet."""
+    """Register `whu_train`, `whu_val`, and `whu_signs_*` with a fifth class. Reads nothing yet."""
     four = Description(Path("whu"), WHU_CLASSES, ignore=(WHU_SIGN,))
     five = Description(Path("whu"), (*WHU_CLASSES, WHU_SIGN))
     for name, description in (("whu", four), ("whu_signs", five)):
@@ -65,7 +73,7 @@ def _register(
             raise InputError(f"{dataset.description.root} has no `{split}` split")
         ids = {name: i for i, name in enumerate(classes) if name not in dataset.description.ignore}
         usable = [image for image in dataset.splits[split] if image.usable]
-        return make_records(usable, ids, dataset_camera(dataset.description))
+        return make_records(usable, ids, stated_camera(dataset.description))
 
     for catalog in (DatasetCatalog, MetadataCatalog):
         catalog.pop(name, None)
@@ -74,19 +82,20 @@ def _register(
 
 
 def _describe(name: str, dataset: Dataset) -> None:
-    camera, metadata = dataset_camera(dataset.description), MetadataCatalog.get(name)
-    stated = dataset.description.states_camera
+    camera, metadata = stated_camera(dataset.description), MetadataCatalog.get(name)
+    latitude = dataset.latitude
+    if camera is not None:
+        latitude = camera.grid.latitude if camera.grid else FULL_SPHERE
     ids = numbered(metadata.thing_classes, dataset.category_ids)
     metadata.set(
         camera=camera,
-        camera_stated=stated,
-        latitude=getattr(camera, "latitude", FULL_SPHERE) if stated else dataset.latitude,
+        latitude=latitude,
         thing_dataset_id_to_contiguous_id={key: index for index, key in enumerate(ids.values())},
     )
 
 
 def category_ids(name: str) -> list[Identifier]:
-    """Of a registered data set's classes, as its label files have them."""
+    """The ids that the label files of the registered data set `name` give its classes."""
     metadata = MetadataCatalog.get(name)
     indices = metadata.get("thing_dataset_id_to_contiguous_id") or {}
     return sorted(indices, key=indices.__getitem__) or [*range(1, len(metadata.thing_classes) + 1)]

@@ -1,47 +1,59 @@
-"""The mapper from a data set's record to a model's input."""
+"""The mapper from a data set's record to the input of a model that searches panoramas."""
 
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 import cv2
 import numpy as np
-import torch
 from detectron2.config import CfgNode, configurable
-from detectron2.structures import Boxes, Instances
+from detectron2.structures import Instances
 from numpy.random import Generator
 
 from ..conventions import FULL_SPHERE
+from ..detections import Detections
 from ..errors import InputError
 from ..geometry import Camera, Equirectangular
-from ..io.images import image_header, read_image
+from ..io.images import read_image
 from ..views import augmentation
-from .ground_mapper import GroundMapper
-from .objects import Objects, objects_for
-from .structures import SphericalBoxes
-from .tiles import Tiling, objects_in
-from .unwrapping import full_width, unwrap_image, unwrap_objects
+from ..views.tiles import Tiling
+from ..views.viewer import View, Viewer
+from .inputs import Input, evaluation_input, model_input
+from .instances import wrapped_targets
+from .records import Record, record_camera, record_labels
 
 _HEIGHT_MULTIPLE = 32
-_OVERSAMPLING = 1.25  # a JPEG is decoded at least so much larger than it is needed
 
 
-def network_camera(cfg: CfgNode) -> Equirectangular:
-    """The panorama that the network sees."""
+def network_panorama(cfg: CfgNode) -> Equirectangular:
+    """The panorama that the network of `cfg` sees."""
     south, north = cfg.INPUT.LATITUDE
     square = cfg.INPUT.WIDTH * (north - south) / 360
     height = cfg.INPUT.HEIGHT or max(1, round(square / _HEIGHT_MULTIPLE)) * _HEIGHT_MULTIPLE
     return Equirectangular(cfg.INPUT.WIDTH, height, (south, north))
 
 
+def record_image(record: Record) -> np.ndarray | str:
+    """The file of a test `record` or, if it asks for a `roll` of some columns, its turned image."""
+    if columns := record.get("roll", 0):
+        return np.roll(read_image(record["file_name"]), columns, axis=1)
+    return record["file_name"]
+
+
 class PanoramaMapper:
-    """Makes every image a panorama of one size, and in training turns, flips and recolours it.
+    """Shows every image as `viewer` does, and in training turns, flips and recolours it.
 
-    With planar boxes, any image is only resized. With `tile_size`, a smaller panorama keeps its
-    own size, and training takes one tile of it.
+    An input has the view's `image` and `camera`. In training it adds `instances`, and `ignored`
+    for the regions that are neither objects nor background. `build_mapper` makes one for a config.
 
-    A training input has `instances`, and `ignored` for the regions that are neither objects nor
-    background. It may be only a band of rows, and `latitude` says which. A test record may ask
-    for its image to be turned, by `roll` columns.
+    Args:
+        is_train: whether to augment, and to give labels.
+        viewer: makes the view of an image.
+        targets: brings labels into the form that the model learns from.
+        tiling: if given, training takes one tile of each view.
+        latitude: the (south, north) band of the views, and of records without a camera.
+        image_format: "BGR" or "RGB".
+        rotation, max_tilt, flip, color_jitter, band_share: as INPUT.ROTATION, MAX_TILT,
+            RANDOM_FLIP, COLOR_JITTER and BAND_SHARE.
     """
 
     @configurable
@@ -49,138 +61,93 @@ class PanoramaMapper:
         self,
         is_train: bool,
         *,
-        camera: Equirectangular,
-        box_type: str = "wrapped",
+        viewer: Viewer,
+        targets: Callable[[Detections], Instances] = wrapped_targets,
+        tiling: Tiling | None = None,
+        latitude: tuple[float, float] = FULL_SPHERE,
         image_format: str = "BGR",
         rotation: str = "any",
         max_tilt: float = 180.0,
-        flip: bool = True,
-        vertical_flip: bool = False,
+        flip: str = "horizontal",
         color_jitter: float = 0.0,
         band_share: float = 0.0,
-        tile_size: int = 0,
     ) -> None:
-        if is_train and rotation == "full" and camera.latitude != FULL_SPHERE:
+        if is_train and rotation == "full" and latitude != FULL_SPHERE:
             raise InputError(
                 f"INPUT.ROTATION full needs the whole sphere, and the data covers latitudes "
-                f"{camera.latitude}. Use INPUT.ROTATION any."
+                f"{latitude}. Use INPUT.ROTATION any."
             )
-        self.is_train, self.camera, self.box_type = is_train, camera, box_type
-        self.image_format, self.rotation, self.max_tilt = image_format, rotation, max_tilt
-        self.flip, self.vertical_flip, self.color_jitter = flip, vertical_flip, color_jitter
-        self.band_share = 0.0 if box_type == "spherical" else band_share
-        self.tiling = Tiling(tile_size) if tile_size else None
+        self.is_train, self.viewer, self.targets, self.tiling = is_train, viewer, targets, tiling
+        self.latitude, self.image_format = latitude, image_format
+        self.rotation, self.max_tilt, self.flip = rotation, max_tilt, flip
+        self.color_jitter, self.band_share = color_jitter, band_share
 
     @classmethod
     def from_config(cls, cfg: CfgNode, is_train: bool = True) -> dict[str, Any]:
         return {
             "is_train": is_train,
-            "camera": network_camera(cfg),
-            "box_type": cfg.MODEL.BOX_TYPE,
+            "latitude": tuple(cfg.INPUT.LATITUDE),
             "image_format": cfg.INPUT.FORMAT,
             "rotation": cfg.INPUT.ROTATION,
             "max_tilt": cfg.INPUT.MAX_TILT,
-            "flip": cfg.INPUT.RANDOM_FLIP != "none",
-            "vertical_flip": cfg.INPUT.RANDOM_FLIP == "both",
+            "flip": cfg.INPUT.RANDOM_FLIP,
             "color_jitter": cfg.INPUT.COLOR_JITTER,
             "band_share": cfg.INPUT.BAND_SHARE,
-            "tile_size": cfg.INPUT.TILE_SIZE,
         }
 
-    def __call__(self, record: dict[str, Any], random: Generator | None = None) -> dict[str, Any]:
+    def __call__(self, record: Record, random: Generator | None = None) -> Input:
+        """Map `record`. Without a `random` generator, numpy's global seed decides."""
         kept = {k: value for k, value in record.items() if k not in ("annotations", "ignored")}
-        file = record["file_name"]
-        camera = record.get("camera") or self.camera.resized(*image_header(file).size)
+        camera = record_camera(record, self.latitude)
         if not self.is_train:
-            if roll := record.get("roll", 0):
-                return kept | self.model_input(np.roll(read_image(file), roll, axis=1), camera)
-            return kept | self.model_input(self.read(file, camera), camera)
-        random, panorama = augmentation.or_global(random), self._panorama(camera)
-        if self.box_type == "planar":
-            objects = Objects.from_record(record, panorama.resized(camera.width, camera.height))
-            objects = objects.resized(panorama.width, panorama.height)
-        else:
-            labels = objects_for(camera).from_record(record, camera)
-            objects = unwrap_objects(labels.joined(), panorama)
-        if self.tiling:
-            tile = self.tiling.random_tile(objects, random)
-            image = tile.cut(self._unwrap(self.read(file, camera, tile.level), camera, tile.level))
-            objects = objects_in(tile, objects)
-        else:
-            image = self._unwrap(self.read(file, camera), camera, panorama)
-            image, objects = self._turn_and_crop(image, objects, random)
-        image, objects = self._flip_and_recolour(image, objects, random)
-        if self.box_type == "planar":
-            objects = objects.cut()
-        return kept | {
-            "image": self._tensor(image),
-            "latitude": objects.camera.latitude,
-            "instances": self._instances(objects[~objects.ignored]),
-            "ignored": self._instances(objects[objects.ignored]),
+            shot = self.viewer.shoot(record_image(record), camera)
+            return kept | evaluation_input(shot, self.image_format)
+
+        random = augmentation.or_global(random)
+        image, labels = self._random_view(record, camera, random)
+        image, labels = self._flip_and_recolour(image, labels, random)
+        targets = {
+            "instances": self.targets(labels[~labels.ignored]),
+            "ignored": self.targets(labels[labels.ignored]),
         }
+        return kept | model_input(View(image, labels.camera), self.image_format) | targets
 
-    def read(
-        self, file: Path | str, camera: Camera, panorama: Equirectangular | None = None
-    ) -> np.ndarray:
-        """The camera's image, at any size that is large enough."""
-        panorama = panorama or self._panorama(camera)
-        shrink = min(camera.width / panorama.width, camera.height / panorama.height)
-        return read_image(file, shrink=shrink / _OVERSAMPLING)
+    def _random_view(
+        self, record: Record, camera: Camera, random: Generator
+    ) -> tuple[np.ndarray, Detections]:
+        labels = self.viewer.carry_in(record_labels(record, camera))
+        if self.tiling and (panorama := labels.camera.grid):
+            tile = self.tiling.random_tile(panorama, labels.boxes[~labels.ignored], random)
+            image = tile.cut(self.viewer.render(record["file_name"], camera, tile.level))
+            return image, tile.carry_in(labels).in_own_frame()
 
-    def model_input(self, image: np.ndarray, camera: Camera | None = None) -> dict[str, Any]:
-        """The input for predicting on a BGR image. Results are in the pixels of `camera`."""
-        camera = camera or self.camera.resized(image.shape[1], len(image))
-        tensor = self._tensor(self._unwrap(image, camera, self._panorama(camera)))
-        return {"image": tensor, "camera": camera, "height": camera.height, "width": camera.width}
+        image = self.viewer.render(record["file_name"], camera, labels.camera)
+        image, labels = self._turn(image, labels.in_own_frame(), random)
+        if len(labels) and random.random() < self.band_share:
+            return augmentation.crop_to_random_band(image, labels, _HEIGHT_MULTIPLE, random)
+        return image, labels
 
-    def _panorama(self, camera: Camera) -> Equirectangular:
-        if not self.tiling or (width := full_width(camera)) >= self.camera.width:
-            return self.camera
-        height = round(self.camera.height * width / self.camera.width)
-        return self.camera.resized(width, max(1, height))
-
-    def _unwrap(self, image: np.ndarray, camera: Camera, panorama: Equirectangular) -> np.ndarray:
-        return unwrap_image(image, panorama if self.box_type == "planar" else camera, panorama)
-
-    def _turn_and_crop(
-        self, image: np.ndarray, objects: Objects, random: Generator
-    ) -> tuple[np.ndarray, Objects]:
+    def _turn(
+        self, image: np.ndarray, labels: Detections, random: Generator
+    ) -> tuple[np.ndarray, Detections]:
+        if self.rotation == "none":
+            return image, labels
         if self.rotation == "full":
             rotation = augmentation.random_rotation(self.max_tilt, random)
-            image, objects = augmentation.rotate_image(image, rotation), objects.rotated(rotation)
-        elif self.rotation != "none":
-            angles = 8 if self.rotation == "eight" else self.camera.width
-            columns = round(random.integers(angles) * self.camera.width / angles)
-            image, objects = np.roll(image, columns, axis=1), objects.rolled(columns)
-        if len(objects) and random.random() < self.band_share:
-            span = float(objects.boxes[:, 1].min()), float(objects.boxes[:, 3].max())
-            top, bottom = augmentation.random_band(*span, len(image), _HEIGHT_MULTIPLE, random)
-            image, objects = image[top:bottom], objects.in_band(top, bottom)
-        return image, objects
+            image = augmentation.rotate_image(image, rotation)
+            return image, augmentation.rotate_objects(labels, rotation)
+        width = labels.camera.width
+        angles = 8 if self.rotation == "eight" else width
+        columns = round(random.integers(angles) * width / angles)
+        return np.roll(image, columns, axis=1), labels.rolled(columns)
 
     def _flip_and_recolour(
-        self, image: np.ndarray, objects: Objects, random: Generator
-    ) -> tuple[np.ndarray, Objects]:
-        if self.flip and random.random() < 0.5:
-            image, objects = cv2.flip(image, 1), objects.flipped()
-        if self.vertical_flip and random.random() < 0.5:
-            image, objects = cv2.flip(image, 0), objects.upside_down()
+        self, image: np.ndarray, labels: Detections, random: Generator
+    ) -> tuple[np.ndarray, Detections]:
+        if self.flip != "none" and random.random() < 0.5:
+            image, labels = cv2.flip(image, 1), labels.flipped()
+        if self.flip == "both" and random.random() < 0.5:
+            image, labels = augmentation.turn_upside_down(image, labels)
         if self.color_jitter:
             image = augmentation.jitter_colors(image, self.color_jitter, random)
-        return image, objects
-
-    def _tensor(self, image: np.ndarray) -> torch.Tensor:
-        if self.image_format == "RGB":
-            image = cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
-        return torch.from_numpy(np.require(image, requirements=["C", "W"])).permute(2, 0, 1)
-
-    def _instances(self, objects: Objects) -> Instances:
-        spherical = self.box_type == "spherical"
-        boxes = SphericalBoxes(objects.spherical_boxes()) if spherical else Boxes(objects.boxes)
-        size = (objects.camera.height, objects.camera.width)
-        return Instances(size, gt_boxes=boxes, gt_classes=objects.classes)
-
-
-def build_mapper(cfg: CfgNode, is_train: bool) -> GroundMapper | PanoramaMapper:
-    """The mapper that the config's model needs."""
-    return (GroundMapper if cfg.MODEL.BOX_TYPE == "ground" else PanoramaMapper)(cfg, is_train)
+        return image, labels

@@ -5,9 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
 from detectron2.structures import BoxMode
 
+from ..detections import Detections
+from ..geometry import Camera
 from ..io.documents import reading
 from ..io.values import number, numbers
 from ..labels.formats.coco import id_key
@@ -15,7 +18,7 @@ from .records import Record
 
 
 def with_proposals(records: Sequence[Record], file: Path) -> list[Record]:
-    """The records, with the file's boxes of any class under detectron2's keys for proposals."""
+    """The `records`, with the boxes of any class in `file` under detectron2's keys for them."""
     rows = defaultdict(list)
     with reading(file):
         if not isinstance(results := json.loads(file.read_bytes()), list):
@@ -38,3 +41,15 @@ def with_proposals(records: Sequence[Record], file: Path) -> list[Record]:
         }
         for record, table in zip(records, tables, strict=True)
     ]
+
+
+def record_proposals(record: Record, camera: Camera, limit: int) -> Detections | None:
+    """The best `limit` proposals of `record`, in the pixels of its `camera`, if it has any."""
+    if "proposal_boxes" not in record:
+        return None
+    logits = torch.as_tensor(record["proposal_objectness_logits"], dtype=torch.float32)
+    boxes = np.asarray(record["proposal_boxes"], np.float64).reshape(-1, 4)
+    corners = BoxMode.convert(boxes, record["proposal_bbox_mode"], BoxMode.XYXY_ABS)
+    classes = torch.zeros(len(boxes), dtype=torch.long)
+    proposals = Detections(camera, torch.from_numpy(corners), classes, logits.sigmoid())
+    return proposals[logits.argsort(descending=True)[:limit]]

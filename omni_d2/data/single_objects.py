@@ -7,17 +7,21 @@ from detectron2.data import DatasetCatalog, MetadataCatalog
 
 from ..errors import InputError
 from ..geometry import Equirectangular
-from .objects import Objects
-from .records import Record
+from .records import Record, record_labels
 
 NAMES = ("objects_train", "objects_test")
 
 
 def register_objects(datasets: Sequence[str], split: str) -> tuple[str, str]:
-    """Pools their objects, and registers one record for each under the two names returned.
+    """Pool the objects of the registered `datasets`, and register one record for each.
 
-    "random" trains on a fixed two thirds, and "left_right" on the left half of the sphere. A record
-    has `object_class`, and `object_box` in shares of the image's size.
+    A record has `object_class`, and an XYXY `object_box` in shares of the image's size.
+
+    Args:
+        split: "random" trains on a fixed two thirds, and "left_right" on the sphere's left half.
+
+    Returns:
+        The names of the training set and of the test set.
     """
     images = {each["file_name"]: each for name in datasets for each in DatasetCatalog.get(name)}
     records = [record for image in images.values() for record in _objects_of(image)]
@@ -37,7 +41,7 @@ def register_objects(datasets: Sequence[str], split: str) -> tuple[str, str]:
 
 
 def _objects_of(image: Record) -> Iterator[Record]:
-    objects = Objects.from_record(image, Equirectangular(image["width"], image["height"])).joined()
-    objects = objects[~objects.ignored].resized(1, 1)
+    objects = record_labels(image, Equirectangular(image["width"], image["height"])).joined()
+    objects = objects[~objects.ignored].stretched_to(Equirectangular(1, 1))
     for box, index in zip(objects.boxes.tolist(), objects.classes.tolist(), strict=True):
         yield image | {"object_box": box, "object_class": index}

@@ -11,13 +11,15 @@ from ..geometry import Equirectangular
 
 
 class Panoramas(ImageList):
+    """A batch of images as one [N, 3, H, W] `tensor`, with the `cameras` of the unpadded ones."""
+
     def __init__(self, tensor: Tensor, cameras: list[Equirectangular]) -> None:
         super().__init__(tensor, [(camera.height, camera.width) for camera in cameras])
         self.cameras = cameras
 
 
 class SphericalBoxes:
-    """[N, 5] rows of (lon, lat, fov_x, fov_y, roll), with the container methods of `Boxes`."""
+    """[N, 5] rows of (lon, lat, fov_x, fov_y, roll) in degrees, with the methods of `Boxes`."""
 
     def __init__(self, tensor: Tensor) -> None:
         self.tensor = tensor.float().reshape(-1, 5)

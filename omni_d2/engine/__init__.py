@@ -1,8 +1,8 @@
-"""Training, checkpoints and prediction."""
+"""Training and scoring."""
 
-from .predictor import Predictor
+from ..config import load_config
+from .fitting import fit_to_data
 from .run import train_or_evaluate
-from .settings import load_config
 from .trainer import Trainer
 
-__all__ = ["Predictor", "Trainer", "load_config", "train_or_evaluate"]
+__all__ = ["Trainer", "fit_to_data", "load_config", "train_or_evaluate"]

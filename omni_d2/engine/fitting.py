@@ -1,69 +1,88 @@
 """Fits a config to its data sets: their names, classes and latitudes."""
 
-import logging
+import difflib
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 from detectron2.config import CfgNode
 from detectron2.data import DatasetCatalog, MetadataCatalog
 
 from ..conventions import FULL_SPHERE
 from ..data import register_dataset
-from ..data.single_objects import register_objects
-from ..data.unwrapping import full_width
 from ..errors import InputError
-from ..geometry import Lens
-from ..labels.description import Description
-from .ground_checks import check_camera
+from ..labels import Description
+from ..methods import method_of
 
-Data = Path | Description
-_TINY_PIXELS, _TINY_SHARE = 8, 0.2
-
-logger = logging.getLogger(__name__)
+Data = Path | str | Description
 
 
 def fit_to_data(
-    cfg: CfgNode, data: Data | None, trained_classes: Sequence[str], eval_only: bool
+    cfg: CfgNode, data: Data | None, trained_classes: Sequence[str] = (), eval_only: bool = False
 ) -> list[str]:
-    """Changes `cfg`, and returns the class names."""
+    """Set the data sets, the number of classes and the latitudes in `cfg`, and check them.
+
+    Args:
+        data: a data set, whose splits are registered as `data_<split>`. They replace cfg.DATASETS
+            unless that already names them. None keeps the registered sets that `cfg` names.
+        trained_classes: those of a model that is to go on training or to be scored.
+        eval_only: whether the training set may be missing.
+
+    Returns:
+        The names of the classes, in the order of the model's outputs.
+    """
     if data is not None:
-        _use_data(cfg, data, trained_classes, eval_only)
+        _use_data(cfg, data, trained_classes)
     classes = _adopt_metadata(cfg, trained_classes, eval_only)
-    if cfg.MODEL.META_ARCHITECTURE == "ObjectClassifier":
-        names = register_objects(
-            [*cfg.DATASETS.TRAIN, *cfg.DATASETS.TEST], cfg.MODEL.CLASSIFIER.SPLIT
-        )
-        cfg.DATASETS.TRAIN, cfg.DATASETS.TEST = ((name,) for name in names)
+    method_of(cfg).derive_data()
     return classes
 
 
-def _use_data(cfg: CfgNode, data: Data, trained_classes: Sequence[str], eval_only: bool) -> None:
+def _use_data(cfg: CfgNode, data: Data, trained_classes: Sequence[str]) -> None:
     dataset = register_dataset("data", data, trained_classes)
-    if trained_classes and not set(trained_classes) & set(dataset.classes):
-        raise InputError(
-            f"The model knows {', '.join(trained_classes)}, and {data} has none of them: "
-            f"{', '.join(dataset.classes)}. Fine-tune it through MODEL.WEIGHTS first."
-        )
+    root = dataset.description.root
+    if trained_classes:
+        _check_classes(trained_classes, dataset.classes, root)
     registered = {f"data_{split}" for split in dataset.splits}
     for key, split in (("TRAIN", dataset.train_split), ("TEST", dataset.test_split)):
         if not any(name.startswith("data_") for name in cfg.DATASETS[key]):
             cfg.DATASETS[key] = (f"data_{split}",) if split else ()
         if unknown := set(cfg.DATASETS[key]) - registered:
-            raise InputError(f"{data} gives {', '.join(sorted(registered))}, and no {min(unknown)}")
+            raise InputError(f"{root} gives {', '.join(sorted(registered))}, and no {min(unknown)}")
+
+
+def _check_classes(trained: Sequence[str], labelled: Sequence[str], root: Path) -> None:
+    """Objects of a class that the model lacks would be left out, and its scores would rise."""
+    unknown = [name for name in labelled if name not in trained]
+    if not unknown:
+        return
+    spellings = {name.casefold(): name for name in trained}
+    close = difflib.get_close_matches(unknown[0].casefold(), spellings, n=1, cutoff=0.8)
+    hint = (
+        f" If `{unknown[0]}` means `{spellings[close[0]]}`, rename it in the labels."
+        if close
+        else ""
+    )
+    raise InputError(
+        f"The model knows {', '.join(trained)}, and not {', '.join(unknown)} of {root}.{hint} To "
+        "leave a class out, list it under `ignore` in the description file. To learn it, start a "
+        "new run from the model through MODEL.WEIGHTS."
+    )
 
 
 def _adopt_metadata(cfg: CfgNode, trained_classes: Sequence[str], eval_only: bool) -> list[str]:
-    """Set the class count and the latitudes from the data, and return the class names."""
     if not cfg.DATASETS["TEST" if eval_only else "TRAIN"]:
         wanted = "test or val" if eval_only else "train"
         raise InputError(f"Give --data a data set with a {wanted} split, or set DATASETS.")
     names = [*(() if eval_only else cfg.DATASETS.TRAIN), *cfg.DATASETS.TEST]
     if unknown := [name for name in names if name not in DatasetCatalog]:
         raise InputError(f"No data set named {unknown[0]} is registered. Give one with --data.")
-    first, *_ = metadata = [MetadataCatalog.get(name) for name in names]
-    classes = list(trained_classes or first.thing_classes)
-    latitude = first.get("latitude", FULL_SPHERE)
+
+    metadata = [MetadataCatalog.get(name) for name in names]
+    first = metadata[0]
+    classes, latitude = (
+        list(trained_classes or first.thing_classes),
+        first.get("latitude", FULL_SPHERE),
+    )
     for each in metadata:
         if each.get("latitude", FULL_SPHERE) != latitude:
             raise InputError(f"{each.name} and {first.name} cover different latitudes")
@@ -71,7 +90,9 @@ def _adopt_metadata(cfg: CfgNode, trained_classes: Sequence[str], eval_only: boo
             raise InputError(f"{each.name} has the classes {each.thing_classes}, not {classes}")
     if not classes:
         raise InputError(f"{first.name} has no labelled objects. `omni-d2 check` shows why.")
-    if isinstance(first.get("camera"), Lens):  # its images are unwrapped to any band
+
+    camera = first.get("camera")
+    if camera is not None and camera.grid is None:  # a lens is unwrapped to any band
         latitude = tuple(cfg.INPUT.LATITUDE)
     if tuple(cfg.INPUT.LATITUDE) not in (FULL_SPHERE, latitude):
         raise InputError(
@@ -79,23 +100,7 @@ def _adopt_metadata(cfg: CfgNode, trained_classes: Sequence[str], eval_only: boo
             "Give the band under `camera` in the data set's description."
         )
     for each in metadata:
-        check_camera(cfg, each.name, each.get("camera"), classes)
+        method_of(cfg).check_data(each.name, each.get("camera"), classes)
     cfg.MODEL.ROI_HEADS.NUM_CLASSES = len(classes)
-    cfg.INPUT.LATITUDE = list(latitude)
+    cfg.INPUT.LATITUDE, cfg.INPUT.UNWRAPPED = list(latitude), bool(camera and not camera.wraps)
     return classes
-
-
-def report_tiny_labels(cfg: CfgNode, eval_only: bool) -> None:
-    if eval_only or cfg.MODEL.BOX_TYPE != "wrapped" or cfg.INPUT.TILE_SIZE:
-        return
-    sides = [
-        max(x2 - x1, y2 - y1) * min(1, cfg.INPUT.WIDTH / full_width(record["camera"]))
-        for record in DatasetCatalog.get(cfg.DATASETS.TRAIN[0])
-        if "camera" in record and full_width(record["camera"]) > 1.5 * cfg.INPUT.WIDTH
-        for x1, y1, x2, y2 in (label["bbox"] for label in record["annotations"])
-    ]
-    if sides and (share := np.less(sides, _TINY_PIXELS).mean()) > _TINY_SHARE:
-        logger.warning(
-            f"At INPUT.WIDTH {cfg.INPUT.WIDTH}, {share:.0%} of the objects shrink to under "
-            f"{_TINY_PIXELS} pixels. configs/gscnn/r18_tiles.yaml keeps them at full size."
-        )

@@ -23,7 +23,7 @@ Job = Callable[[CfgNode], object]
 
 @dataclass(frozen=True)
 class Machines:
-    """As detectron2's flags describe them."""
+    """Where a job runs, as --num-gpus, --num-machines, --machine-rank and --dist-url say."""
 
     processes_each: int = 1
     count: int = 1
@@ -32,7 +32,10 @@ class Machines:
 
 
 def launch(job: Job, cfg: CfgNode, machines: Machines) -> int:
-    """Returns an exit status. GPUs talk by NCCL, and CPUs by gloo."""
+    """Call `job(cfg)` in each process of these `machines`, and return an exit status.
+
+    GPUs talk by NCCL, and CPUs by gloo.
+    """
     if min(machines.processes_each, machines.count) < 1 or not 0 <= machines.rank < machines.count:
         raise InputError("--num-gpus and --num-machines start at 1, and --machine-rank at 0")
     if {"RANK", "WORLD_SIZE", "LOCAL_RANK"} <= os.environ.keys():

@@ -5,7 +5,7 @@ So a run sees the same inputs with any number of threads, and a resumed one goes
 
 import functools
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import chain, count
 from typing import Any
@@ -15,9 +15,9 @@ from detectron2.config import CfgNode
 from detectron2.data import DatasetCatalog
 from detectron2.utils import comm
 
-from ..data import build_mapper
 from ..errors import InputError, UnreadableImage
-from ..threads import cores, prefetched
+from ..methods import build_mapper
+from ..threads import Result, cores, prefetched
 
 Batch = list[dict[str, Any]]
 
@@ -38,7 +38,12 @@ def _threads(cfg: CfgNode) -> int:
 
 
 def train_loader(cfg: CfgNode, seed: int, start_iteration: int = 0) -> Iterator[Batch]:
-    """This process's share of each batch, without end."""
+    """This process's share of each batch of `cfg`, without end.
+
+    Args:
+        seed: decides the order of the images and their augmentation.
+        start_iteration: the number of the first batch.
+    """
     records = [record for name in cfg.DATASETS.TRAIN for record in DatasetCatalog.get(name)]
     if not any(record["annotations"] for record in records):
         raise InputError(
@@ -68,17 +73,22 @@ def train_loader(cfg: CfgNode, seed: int, start_iteration: int = 0) -> Iterator[
 
 
 def own_share(records: Batch) -> Batch:
-    """The processes' shares follow each other, so that their results gather in order."""
+    """This process's `records`. The shares follow each other, so that results gather in order."""
     rank, processes = comm.get_rank(), comm.get_world_size()
     return records[len(records) * rank // processes : len(records) * (rank + 1) // processes]
 
 
-def evaluation_loader(cfg: CfgNode, records: Batch) -> Iterator[Batch]:
-    mapper = build_mapper(cfg, is_train=False)
+def evaluation_loader(
+    cfg: CfgNode, records: Batch, prepare: Callable[[dict[str, Any]], Result]
+) -> Iterator[tuple[dict[str, Any], Result]]:
+    """Each of the `records` with what `prepare` makes of it, in the threads that `cfg` allows.
 
-    def load(record: dict[str, Any]) -> Batch:
+    An image that turns out to be damaged is reported, and left out.
+    """
+
+    def load(record: dict[str, Any]) -> tuple[dict[str, Any], Result] | None:
         with _skipping_damage():
-            return [mapper(record)]
-        return []
+            return record, prepare(record)
+        return None
 
     return filter(None, prefetched(load, records, _threads(cfg)))

@@ -1,35 +1,24 @@
 """What the terminal shows during a run."""
 
-import logging
 import sys
-import warnings
 from collections.abc import Iterable
 from typing import Any
 
 from detectron2.engine import HookBase
 from detectron2.utils import comm
-from detectron2.utils.file_io import PathManager
 from tqdm import tqdm
-
-_SILENT = logging.NullHandler()
-
-
-def quieten_libraries() -> None:
-    PathManager.set_logging(False)  # iopath's telemetry, which prints a traceback in some builds
-    warnings.filterwarnings("ignore", "torch.meshgrid")  # from detectron2's anchors
-    warnings.filterwarnings("ignore", "TypedStorage")  # from its gathering across processes
-    # Without a handler, its loop would print the traceback of an error that it also raises.
-    logging.getLogger("detectron2.engine.train_loop").addHandler(_SILENT)
 
 
 def progress_bar(items: Iterable | None, title: str, **options: Any) -> tqdm:
-    """Where the output is a file, it updates rarely."""
+    """A tqdm bar over `items`, in the main process alone. Into a file, it updates rarely."""
     interval = 0.2 if sys.stderr.isatty() else 30
     hidden = not comm.is_main_process()
     return tqdm(items, title, mininterval=interval, maxinterval=60, disable=hidden, **options)
 
 
 class TrainingProgress(HookBase):
+    """Shows the steps done, and the recent loss."""
+
     def before_train(self) -> None:
         trainer = self.trainer
         self._bar = progress_bar(

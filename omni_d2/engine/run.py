@@ -4,28 +4,33 @@ import logging
 import time
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
 
 from detectron2.config import CfgNode
 from detectron2.utils import comm
 from detectron2.utils.env import seed_all_rng
 from detectron2.utils.events import EventStorage
-from detectron2.utils.logger import setup_logger
 
+from ..checkpoints import (
+    Checkpoint,
+    ModelDescription,
+    load_exactly,
+    load_for_fine_tuning,
+    read_checkpoint,
+)
+from ..config.checks import changed_from_stock, check_against_training
+from ..config.hardware import pick_precision
+from ..config.libraries import quieten_libraries
 from ..data import register_whu
+from ..data.catalog import category_ids
 from ..errors import InputError
-from ..io.files import atomic_write, sole_use_of
+from ..methods import method_of
 from ..modeling import build_model
 from ..modeling.inference import prepare_for_inference
-from . import checkpoints
-from .config_checks import check_against_training
-from .fitting import Data, fit_to_data, report_tiny_labels
-from .ground_checks import report_labels_off_the_ground
-from .hardware import pick_precision
-from .progress import quieten_libraries
-from .scoring import Results, evaluate
+from .fitting import Data, fit_to_data
+from .logs import logging_to
+from .run_folder import EVALUATION, SCORES, RunFolder, checkpoints_in, newest_readable
+from .scoring import Results, Scored, evaluate, results_of, write_scores
 from .trainer import Trainer
-from .weights import read_checkpoint
 
 _PROBE_SECONDS = 8
 _SHAPE_TRAINING = ("MODEL.", "INPUT.", "SOLVER.")
@@ -37,61 +42,40 @@ logger = logging.getLogger(__name__)
 def train_or_evaluate(
     cfg: CfgNode, data: Data | None = None, *, eval_only: bool = False, resume: bool = False
 ) -> Results:
-    """Leaves `model_final.pth` and `results.json` in cfg.OUTPUT_DIR, and returns the results.
+    """Train and score a model, and leave `model_final.pth` and `results.json` in cfg.OUTPUT_DIR.
 
-    The splits of `data` are registered as `data_<split>`, and replace cfg.DATASETS unless that
-    already names them.
+    Args:
+        cfg: as `load_config` gives it. It is not changed.
+        data: a data set, whose splits are registered as `data_<split>`. They replace cfg.DATASETS
+            unless that already names them.
+        eval_only: only score MODEL.WEIGHTS, or else the folder's last checkpoint. If the folder
+            has the scores of its training, the new ones go into a subfolder `eval_<n>`.
+        resume: go on from the folder's last checkpoint that can be read.
+
+    Returns:
+        detectron2's result dict. With several test sets, one for each by its name.
     """
-    cfg, folder = cfg.clone(), Path(cfg.OUTPUT_DIR)
+    cfg = cfg.clone()
     cfg.defrost()
-    with sole_use_of(folder) if comm.is_main_process() else nullcontext():
+    opening = RunFolder(Path(cfg.OUTPUT_DIR)) if comm.is_main_process() else nullcontext()
+    with opening as folder, logging_to(folder):
         comm.synchronize()
-        return _run(cfg, data, eval_only, resume)
-
-
-def _run(cfg: CfgNode, data: Data | None, eval_only: bool, resume: bool) -> Results:
-    folder, processes = Path(cfg.OUTPUT_DIR), comm.get_world_size()
-    cfg.SOLVER.IMS_PER_BATCH += -cfg.SOLVER.IMS_PER_BATCH % processes  # as many for each
-    quieten_libraries()
-    _log_to(folder / "log.txt")
-    register_whu()  # a process that was just spawned has its config, but not yet the catalog
-    seed_all_rng(None if cfg.SEED < 0 else cfg.SEED + comm.get_rank())
-
-    last = checkpoints.last_checkpoint(folder)
-    if resume and last is None and not eval_only:
-        logger.warning(f"{folder} has no checkpoint to resume, so the run starts from step 0.")
-    resume = resume and last is not None
-    if resume or (eval_only and not cfg.MODEL.WEIGHTS):
-        if last is None:
-            raise InputError(f"--eval-only needs MODEL.WEIGHTS, or a trained model in {folder}")
-        cfg.MODEL.WEIGHTS = str(last)
-    if len(set(comm.all_gather(resume))) > 1:
-        raise InputError(f"Only some machines find a checkpoint in {folder}. They must share it.")
-    checkpoint = read_checkpoint(cfg.MODEL.WEIGHTS) if cfg.MODEL.WEIGHTS else {}
-    trained_classes = checkpoint.get("classes", ()) if eval_only or resume else ()
-    classes = fit_to_data(cfg, data, trained_classes, eval_only)
-    cfg.freeze()
-    if eval_only or resume:
-        check_against_training(cfg, checkpoint, _SHAPE_TRAINING if resume else _SHAPE_SCORES)
-
-    model = build_model(cfg)
-    _announce(cfg, classes, checkpoint)
-    report_labels_off_the_ground(cfg, eval_only)
-    report_tiny_labels(cfg, eval_only)
-    if eval_only:
-        checkpoints.load_exactly(model, checkpoint, cfg.MODEL.WEIGHTS)
-    else:
-        _train(cfg, model, classes, checkpoint, resume)
-    prepare_for_inference(model, pick_precision(cfg))
-    return evaluate(cfg, model, folder)
+        scored = _run(cfg, data, folder, eval_only, resume)
+        if folder and not eval_only:
+            write_scores(scored, folder, SCORES)
+        elif folder:
+            has_scores = any(map(folder.find, folder.names(SCORES)))
+            below = f"{folder.unused_name('eval')}/" if has_scores else ""
+            write_scores(scored, folder, EVALUATION, below)
+        return results_of(scored)
 
 
 def seconds_per_step(cfg: CfgNode, data: Data) -> float:
-    """The mean time of a few training steps from scratch, after one to warm up."""
+    """The mean time of a few steps of `cfg` on `data` from scratch, after one to warm up."""
     cfg = cfg.clone()
     cfg.defrost()
     seed_all_rng(0)
-    classes = fit_to_data(cfg, data, (), eval_only=False)
+    classes = fit_to_data(cfg, data)
     trainer, ends = Trainer(cfg, build_model(cfg), classes), [0.0]
     with EventStorage():
         while len(ends) < 3 or (ends[-1] - ends[1] < _PROBE_SECONDS and len(ends) < 200):
@@ -100,41 +84,65 @@ def seconds_per_step(cfg: CfgNode, data: Data) -> float:
     return (ends[-1] - ends[1]) / (len(ends) - 2)
 
 
-def _log_to(file: Path) -> None:
-    """And no longer to where an earlier run of this process did."""
-    logging.getLogger("omni_d2").handlers.clear()
-    setup_logger.cache_clear()
-    setup_logger(str(file), comm.get_rank(), name="omni_d2", abbrev_name="omni_d2")
+def _run(
+    cfg: CfgNode, data: Data | None, folder: RunFolder | None, eval_only: bool, resume: bool
+) -> dict[str, Scored]:
+    cfg.SOLVER.IMS_PER_BATCH += -cfg.SOLVER.IMS_PER_BATCH % comm.get_world_size()  # as many each
+    quieten_libraries()
+    register_whu()  # a process that was just spawned has its config, but not yet the catalog
+    seed_all_rng(None if cfg.SEED < 0 else cfg.SEED + comm.get_rank())
+    checkpoint, resume = _starting_point(cfg, eval_only, resume)
+    trained = checkpoint.description if checkpoint and (eval_only or resume) else None
+    classes = fit_to_data(cfg, data, trained.classes if trained else (), eval_only)
+    cfg.freeze()
+    if trained:
+        check_against_training(cfg, trained.settings, _SHAPE_TRAINING if resume else _SHAPE_SCORES)
+
+    model = build_model(cfg)
+    _announce(cfg, classes, checkpoint)
+    method_of(cfg).report_on_labels(() if eval_only else cfg.DATASETS.TRAIN, cfg.DATASETS.TEST)
+    if checkpoint and eval_only:
+        load_exactly(model, checkpoint)
+        ids = category_ids(cfg.DATASETS.TEST[0])
+        description = ModelDescription(changed_from_stock(cfg), classes, ids)
+    else:
+        if checkpoint and not resume:
+            load_for_fine_tuning(model, checkpoint, classes)
+        trainer = Trainer(cfg, model, classes, checkpoint if resume else None)
+        trainer.train(folder)
+        description = trainer.description
+    prepare_for_inference(model, pick_precision(cfg))
+    return evaluate(cfg, model, description)
 
 
-def _announce(cfg: CfgNode, classes: list[str], checkpoint: dict[str, Any]) -> None:
+def _starting_point(cfg: CfgNode, eval_only: bool, resume: bool) -> tuple[Checkpoint | None, bool]:
+    """The weights to start from, which become MODEL.WEIGHTS, and whether to resume from them."""
+    folder = Path(cfg.OUTPUT_DIR)
+    checkpoint = newest_readable(folder) if resume and not eval_only else None
+    if resume and not eval_only and checkpoint is None:
+        logger.warning(f"{folder} has no checkpoint to resume, so the run starts from step 0.")
+    if len(set(comm.all_gather(checkpoint and Path(checkpoint.source).name))) > 1:
+        raise InputError(
+            f"The machines find different checkpoints in {folder}. They must share it."
+        )
+    if checkpoint:
+        cfg.MODEL.WEIGHTS = checkpoint.source
+        return checkpoint, True
+
+    if eval_only and (resume or not cfg.MODEL.WEIGHTS):
+        cfg.MODEL.WEIGHTS = str(next(iter(checkpoints_in(folder)), cfg.MODEL.WEIGHTS))
+        if not cfg.MODEL.WEIGHTS:
+            raise InputError(f"--eval-only needs MODEL.WEIGHTS, or a trained model in {folder}")
+    return read_checkpoint(cfg.MODEL.WEIGHTS) if cfg.MODEL.WEIGHTS else None, False
+
+
+def _announce(cfg: CfgNode, classes: list[str], checkpoint: Checkpoint | None) -> None:
     logger.info(f"On {cfg.MODEL.DEVICE} in {pick_precision(cfg)}. Classes: {', '.join(classes)}.")
     if (processes := comm.get_world_size()) > 1:
         logger.info(f"{processes} processes share {cfg.SOLVER.IMS_PER_BATCH} images a step.")
     if checkpoint:
-        logger.info(f"Weights: {cfg.MODEL.WEIGHTS}")
-    if checkpoint and "classes" not in checkpoint:
+        logger.info(f"Weights: {checkpoint.source}")
+    if checkpoint and not checkpoint.description:
         logger.warning("The weights name no classes. `classes` in a description sets their order.")
     if not cfg.DATASETS.TEST:
         logger.warning("There is no test or val split, so there will be no scores.")
-
-
-def _train(
-    cfg: CfgNode, model: Any, classes: list[str], checkpoint: dict[str, Any], resume: bool
-) -> None:
-    folder = Path(cfg.OUTPUT_DIR)
-    if resume and "optimizer" not in checkpoint:
-        raise InputError(f"{cfg.MODEL.WEIGHTS} cannot be resumed. Give it as MODEL.WEIGHTS.")
-    if checkpoint and not resume:
-        checkpoints.load_for_fine_tuning(model, checkpoint, cfg.MODEL.WEIGHTS, classes)
-    trainer = Trainer(cfg, model, classes, checkpoint if resume else None)
-    comm.synchronize()
-    if comm.is_main_process():
-        if not resume:
-            checkpoints.set_earlier_run_aside(folder)
-        elif trainer.first_iteration < cfg.SOLVER.MAX_ITER:
-            checkpoints.keep_final_model(folder, checkpoint["iteration"])
-        checkpoints.forget_metrics_from(trainer.first_iteration, folder)
-        with atomic_write(folder / "config.yaml") as file:
-            file.write(cfg.dump().encode())
-    trainer.train()

@@ -2,106 +2,126 @@
 
 import json
 import logging
-import math
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
 
 import torch
 from detectron2.config import CfgNode
-from detectron2.data import DatasetCatalog
-from detectron2.evaluation import inference_context
-from detectron2.utils import comm
-from tabulate import tabulate
+from detectron2.evaluation import DatasetEvaluator, inference_context
 from torch import nn
 
-from ..data.proposals import with_proposals
-from ..evaluation import PanoramaEvaluator, build_evaluator, rotated_records
-from ..io.files import atomic_write, write_json
-from .hardware import autocast
+from ..checkpoints import ModelDescription
+from ..config.hardware import autocast
+from ..data.mapper import record_image
+from ..data.proposals import record_proposals
+from ..data.records import Record
+from ..detectors import Detector, ModelDetector
+from ..evaluation import PanoramaEvaluator, rotated_records
+from ..evaluation.tables import score_tables
+from ..io.output_folder import OutputFolder
+from ..methods import method_of
+from ..views.viewer import Shot
 from .loaders import evaluation_loader, own_share
 from .progress import progress_bar
 
 Results = dict[str, Any]
-_METRICS = ("AP", "AP50", "AP75")
 
 logger = logging.getLogger(__name__)
 
 
-def evaluate(cfg: CfgNode, model: nn.Module, folder: Path | None = None) -> Results:
-    """detectron2's result dict. With several test sets, one for each by its name.
+@dataclass
+class Scored:
+    """What testing on one data set gave. All of it is empty in any process but the main one.
 
-    `folder` gets it, the precision-recall curves, and the detections as COCO results.
+    Attributes:
+        results: detectron2's result dict.
+        curves: by result and class, the precision at IoU 0.5 at 101 even recalls.
+        detections: as COCO results. None if the model is no detector.
     """
-    folder = folder if comm.is_main_process() else None
-    pairs = {name: _evaluate_on(cfg, model, name, folder) for name in cfg.DATASETS.TEST}
-    results, curves = ({name: pair[part] for name, pair in pairs.items()} for part in (0, 1))
-    if len(pairs) == 1:
-        results, curves = pairs[cfg.DATASETS.TEST[0]]
-    if folder:
-        write_json(curves, folder / "precision_recall.json")
-        write_json(results, folder / "results.json")
-    return results
+
+    results: Results = field(default_factory=dict)
+    curves: Results = field(default_factory=dict)
+    detections: list[dict[str, Any]] | None = None
 
 
-def _test_records(cfg: CfgNode, name: str) -> list[dict[str, Any]]:
-    records = DatasetCatalog.get(name)
-    if 0 < (most := cfg.TEST.MAX_IMAGES) < len(records):
-        records = [records[index * len(records) // most] for index in range(most)]
-    if records and cfg.MODEL.BOX_TYPE == "ground" and (files := cfg.DATASETS.PROPOSAL_FILES_TEST):
-        return with_proposals(records, Path(files[cfg.DATASETS.TEST.index(name)]))
-    return records
+def evaluate(cfg: CfgNode, model: nn.Module, description: ModelDescription) -> dict[str, Scored]:
+    """Score the `model` of that `description` on each test set of `cfg`, and log the scores."""
+    method, scored = method_of(cfg), {}
+    for name in cfg.DATASETS.TEST:
+        records, evaluator = method.test_records(name), method.evaluator(name)
+        if not records:
+            logger.warning(f"{name} has no usable images, so there are no scores for it.")
+            scored[name] = Scored()
+            continue
+        with inference_context(model):
+            if isinstance(evaluator, PanoramaEvaluator):
+                detector = ModelDetector(cfg, model, description)
+                scored[name] = score_detector(cfg, detector, records, evaluator)
+            else:
+                scored[name] = _score_classifier(cfg, model, records, evaluator)
+        if results := scored[name].results:
+            logger.info(f"Scores on {name} ({len(records)} images):\n{score_tables(results)}")
+    return scored
 
 
-def _evaluate_on(
-    cfg: CfgNode, model: nn.Module, name: str, folder: Path | None
-) -> tuple[Results, Results]:
-    if not (records := _test_records(cfg, name)):
-        logger.warning(f"{name} has no usable images, so there are no scores for it.")
-        return {}, {}
-    tests = {"": records}
-    if cfg.TEST.ROTATIONS:
-        tests["rotated_"] = rotated_records(
-            records, cfg.TEST.ROTATIONS, cfg.TEST.ROTATION_OFFSET, cfg.TEST.ONE_ROTATION_EACH
-        )
-    evaluator, curves = build_evaluator(cfg, name), {}
-    results: Results = {}
-    for prefix, test in tests.items():
+def score_detector(
+    cfg: CfgNode, detector: Detector, records: list[Record], evaluator: PanoramaEvaluator
+) -> Scored:
+    """Score `detector` on `records` by `evaluator`, and also turned if cfg.TEST asks for that."""
+
+    def prepare(record: Record) -> Shot:
+        camera = evaluator.camera_of(record)
+        proposals = record_proposals(record, camera, cfg.DATASETS.PRECOMPUTED_PROPOSAL_TOPK_TEST)
+        return detector.prepare(record_image(record), camera, proposals)
+
+    tests, test, scored = {"": records}, cfg.TEST, Scored()
+    if test.ROTATIONS:
+        angles = test.ROTATIONS, test.ROTATION_OFFSET, test.ONE_ROTATION_EACH
+        tests["rotated_"] = rotated_records(records, *angles)
+    for prefix, chosen in tests.items():
         evaluator.reset()
-        own = own_share(test)
-        with inference_context(model), torch.no_grad(), autocast(cfg):
-            for inputs in progress_bar(evaluation_loader(cfg, own), "Testing", total=len(own)):
-                evaluator.process(inputs, model(inputs))
-        results |= {prefix + task: scores for task, scores in evaluator.evaluate().items()}
-        if isinstance(evaluator, PanoramaEvaluator):
-            curves[f"{prefix}bbox"] = evaluator.curves
-            if folder and not prefix:
-                start = "" if len(cfg.DATASETS.TEST) == 1 else f"{quote(name, safe='')}_"
-                with atomic_write(folder / f"{start}coco_instances_results.json") as file:
-                    file.write(json.dumps(evaluator.coco_results()).encode())
-    if results:
-        logger.info(f"Scores on {name} ({len(records)} images):\n{_tables(results)}")
-    return results, curves
+        own = own_share(chosen)
+        shots = evaluation_loader(cfg, own, prepare)
+        for record, shot in progress_bar(shots, "Testing", total=len(own)):
+            evaluator.add(record, detector.detect(shot))
+        scored.results |= {prefix + task: scores for task, scores in evaluator.evaluate().items()}
+        scored.curves[f"{prefix}bbox"] = evaluator.curves
+        if not prefix:
+            scored.detections = evaluator.coco_results()
+    return scored
 
 
-def _tables(results: Results) -> str:
-    tables = [_ap_table(results)] if "bbox" in results else []
-    for task in (task for task in results if task in ("positions", "classification")):
-        known = [row for row in results[task].items() if not math.isnan(row[1])]
-        tables.append(tabulate(known, [task, ""], floatfmt=".4g"))
-    return "\n\n".join(tables)
+def results_of(scored: dict[str, Scored]) -> Results:
+    """detectron2's result dict. If several test sets were `scored`, one for each by its name."""
+    return _of_each({name: each.results for name, each in scored.items()})
 
 
-def _ap_table(results: Results) -> str:
-    """The main result wherever it has labels, and the overall scores of the others."""
-    main = results["bbox"]
-    parts = [key.removeprefix("AP50") for key in main if key.startswith("AP50")]
-    parts.sort(key=lambda part: part.startswith("@"))
-    rows = [
-        [f"  {part.removeprefix('-')}" if part else "bbox", *(main[m + part] for m in _METRICS)]
-        for part in parts
-        if not (part and math.isnan(main[f"AP{part}"]))
-    ]
-    others = [task for task in results if "bbox" in task and task != "bbox"]
-    rows += [[task, *(results[task][m] for m in _METRICS)] for task in others]
-    return tabulate(rows, ["", *_METRICS], floatfmt=".1f")
+def write_scores(
+    scored: dict[str, Scored], folder: OutputFolder, role: str, below: str = ""
+) -> None:
+    """Write what was `scored` into `folder`, as files of that `role` whose names start `below`."""
+    for name, each in scored.items():
+        if each.detections is not None:
+            start = below + ("" if len(scored) == 1 else f"{quote(name, safe='')}_")
+            content = json.dumps(each.detections).encode()
+            folder.write(f"{start}coco_instances_results.json", content, role)
+    curves = _of_each({name: each.curves for name, each in scored.items()})
+    folder.write_json(f"{below}precision_recall.json", curves, role)
+    path = folder.write_json(f"{below}results.json", results_of(scored), role)
+    logger.info(f"The scores are in {path}")
+
+
+def _of_each(by_set: dict[str, Results]) -> Results:
+    return next(iter(by_set.values())) if len(by_set) == 1 else by_set
+
+
+def _score_classifier(
+    cfg: CfgNode, model: nn.Module, records: list[Record], evaluator: DatasetEvaluator
+) -> Scored:
+    own = own_share(records)
+    inputs = evaluation_loader(cfg, own, method_of(cfg).mapper(is_train=False))
+    with torch.no_grad(), autocast(cfg):
+        for _, given in progress_bar(inputs, "Testing", total=len(own)):
+            evaluator.process([given], model([given]))
+    return Scored(evaluator.evaluate())

@@ -15,6 +15,7 @@ _LONGEST_WARMUP = 0.2  # as a share of the run, so that a shortened run still re
 
 
 def build_optimizer(cfg: CfgNode, model: nn.Module) -> Optimizer:
+    """SGD or AdamW for `model`, as cfg.SOLVER says, with the backbone at a rate of its own."""
     solver, groups = cfg.SOLVER, []
     for name, part in model.named_children():
         groups += get_default_optimizer_params(
@@ -31,7 +32,10 @@ def build_optimizer(cfg: CfgNode, model: nn.Module) -> Optimizer:
 
 
 def restore_momentum(optimizer: Optimizer, stored: dict[str, Any]) -> None:
-    """It is stored by position, so the same parameters must be trained in the same way."""
+    """Give `optimizer` the momentum of a `stored` state dict, and keep its own rates.
+
+    Momentum is stored by position, so the same parameters must be trained in the same way.
+    """
     own, before = optimizer.state_dict(), stored["param_groups"]
     same_kind = ("betas" in before[0]) == isinstance(optimizer, torch.optim.AdamW)
     if not same_kind or [g["params"] for g in before] != [g["params"] for g in own["param_groups"]]:
@@ -43,6 +47,7 @@ def restore_momentum(optimizer: Optimizer, stored: dict[str, Any]) -> None:
 
 
 def build_scheduler(cfg: CfgNode, optimizer: Optimizer) -> LRMultiplier:
+    """The schedule of cfg.SOLVER for `optimizer`, with a warm-up of at most a fifth of the run."""
     solver, length = cfg.SOLVER, cfg.SOLVER.MAX_ITER
     curve: Any = CosineParamScheduler(1, 0)
     if solver.LR_SCHEDULER_NAME == "WarmupMultiStepLR":
@@ -55,6 +60,7 @@ def build_scheduler(cfg: CfgNode, optimizer: Optimizer) -> LRMultiplier:
 
 
 def clip_gradients(cfg: CfgNode, parameters: list[nn.Parameter]) -> None:
+    """Clip the gradients of `parameters` in place, as cfg.SOLVER.CLIP_GRADIENTS says."""
     clip = cfg.SOLVER.CLIP_GRADIENTS
     if not clip.ENABLED:
         return

@@ -10,6 +10,7 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 @contextmanager
 def handling_stops(handle: Callable[[int], None]) -> Iterator[None]:
+    """Within the block, a signal to stop calls `handle` with its number, in the main thread."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -14,24 +15,33 @@ from detectron2.utils import comm
 from detectron2.utils.events import JSONWriter, TensorboardXWriter
 from torch import nn
 
+from ..checkpoints import Checkpoint, ModelDescription, load_exactly
+from ..config.hardware import autocast
 from ..errors import InputError, Stopped
-from ..modeling import OmniDRL
-from .checkpoints import last_checkpoint, load_exactly, save_checkpoint
-from .hardware import autocast
+from ..methods import method_of
 from .loaders import train_loader
 from .progress import TrainingProgress
 from .randomness import random_state, set_random_state
-from .scoring import evaluate
+from .run_folder import FINAL_MODEL, METRICS, RECORD, RunFolder, checkpoints_in
+from .scoring import evaluate, results_of
 from .solver import build_optimizer, build_scheduler, clip_gradients, restore_momentum
 from .stopping import handling_stops
+
+_WRITE_PERIOD = 20  # steps between lines of metrics
 
 logger = logging.getLogger(__name__)
 
 
 class Trainer(SimpleTrainer):
-    """Trains `model` as `cfg` says, into cfg.OUTPUT_DIR, from the start or from `resumed`.
+    """Trains a model into cfg.OUTPUT_DIR.
 
     Ctrl-C and SIGTERM end it after the step, with a checkpoint, by raising `Stopped`.
+
+    Args:
+        cfg: whose data sets are registered.
+        model: as `build_model` gives it, with any weights to start from.
+        classes: the names of its classes.
+        resumed: a checkpoint of that folder to go on from.
     """
 
     def __init__(
@@ -39,77 +49,49 @@ class Trainer(SimpleTrainer):
         cfg: CfgNode,
         model: nn.Module,
         classes: Sequence[str],
-        resumed: dict[str, Any] | None = None,
+        resumed: Checkpoint | None = None,
     ) -> None:
-        self.cfg, self.classes, self.bare_model = cfg, classes, model
-        self.folder = Path(cfg.OUTPUT_DIR)
-        self.folder.mkdir(parents=True, exist_ok=True)
+        self.cfg, self.bare_model, self.method = cfg, model, method_of(cfg)
+        self._resumed, self._signal = resumed, 0
+        self._folder: RunFolder | None = None
         optimizer = build_optimizer(cfg, model)
         self.scheduler = build_scheduler(cfg, optimizer)
         self.first_iteration = 0
-        self._random_states = resumed.get("random", []) if resumed else []
-        seed = cfg.SEED if cfg.SEED >= 0 else int(comm.shared_random_seed())
-        self._data_seed, self._signal = (resumed or {}).get("data_seed", seed), 0
         if resumed:
             self._resume(resumed, optimizer)
+
+        state = resumed.training if resumed else {}
+        seed = cfg.SEED if cfg.SEED >= 0 else int(comm.shared_random_seed())
+        self._data_seed, self._random_states = state.get("data_seed", seed), state.get("random", [])
         loader = train_loader(cfg, self._data_seed, self.first_iteration)
+        self.description = ModelDescription.of(cfg, classes)
         devices = {"device_ids": None} if cfg.MODEL.DEVICE == "cpu" else {}
-        super().__init__(
-            create_ddp_model(model, broadcast_buffers=False, **devices), loader, optimizer
-        )
+        wrapped = create_ddp_model(model, broadcast_buffers=False, **devices)
+        super().__init__(wrapped, loader, optimizer)
 
-    def _resume(self, checkpoint: dict[str, Any], optimizer: torch.optim.Optimizer) -> None:
-        load_exactly(self.bare_model, checkpoint, f"The last checkpoint in {self.folder}")
-        self.first_iteration = checkpoint["iteration"] + 1
-        if self.first_iteration > self.cfg.SOLVER.MAX_ITER:
-            raise InputError(
-                f"The run in {self.folder} has done {self.first_iteration} steps, and "
-                f"SOLVER.MAX_ITER is {self.cfg.SOLVER.MAX_ITER}. Repeat that run's overrides."
+    def train(self, folder: RunFolder | None = None) -> None:
+        """Do the steps that are left. The main process may give the `folder` if it has it open."""
+        if self.first_iteration >= self.cfg.SOLVER.MAX_ITER:
+            return
+        started = time.perf_counter()
+        with ExitStack() as stack:
+            comm.synchronize()  # the others have read their checkpoint, which may now be moved
+            self.register_hooks([hooks.LRScheduler(self.optimizer, self.scheduler)])
+            self.register_hooks(
+                [TrainingProgress(), hooks.CallbackHook(after_step=Trainer._save_and_score)]
             )
-        if isinstance(self.bare_model, OmniDRL):
-            learners = [{}, *checkpoint.get("other_learners", ())]
-            own = learners[comm.get_rank() % len(learners)]
-            self.bare_model.learner.load_state_dict(checkpoint["learner"] | own)
-        # Momentum comes from the checkpoint, and rates from the config as it is now.
-        restore_momentum(optimizer, checkpoint["optimizer"])
-        if self.first_iteration < self.cfg.SOLVER.MAX_ITER:
-            self.scheduler.last_epoch = self.first_iteration
-            for group, rate in zip(optimizer.param_groups, self.scheduler.get_lr(), strict=True):
-                group["lr"] = rate
-
-    def _build_hooks(self) -> list[Any]:
-        common = [hooks.LRScheduler(self.optimizer, self.scheduler), TrainingProgress()]
-        common.append(hooks.CallbackHook(after_step=Trainer._save_and_score))
-        if not comm.is_main_process():
-            return common
-        writers = [
-            JSONWriter(str(self.folder / "metrics.json")),
-            TensorboardXWriter(str(self.folder)),
-        ]
-        return [*common, hooks.PeriodicWriter(writers)]
-
-    def train(self) -> None:
-        if self.first_iteration < self.cfg.SOLVER.MAX_ITER:
-            self.register_hooks(self._build_hooks())  # the writers open their files only now
-            started = time.perf_counter()
+            if comm.is_main_process():
+                self._folder = folder or stack.enter_context(RunFolder(Path(self.cfg.OUTPUT_DIR)))
+                self._start_writing(self._folder)
             try:
                 with handling_stops(self._note_signal):
                     super().train(self.first_iteration, self.cfg.SOLVER.MAX_ITER)
             except (FloatingPointError, OSError) as error:
                 raise type(error)(f"{error}\n{self._what_is_left(error)}") from error
-            logger.info(f"Training took {(time.perf_counter() - started) / 60:.1f} minutes.")
-
-    def _what_is_left(self, error: Exception) -> str:
-        last = last_checkpoint(self.folder)
-        advice = "Lower SOLVER.BASE_LR. " if isinstance(error, FloatingPointError) else ""
-        return advice + (
-            f"--resume goes on from {last}." if last else "There is no checkpoint yet."
-        )
-
-    def _note_signal(self, number: int) -> None:
-        self._signal = number
+        logger.info(f"Training took {(time.perf_counter() - started) / 60:.1f} minutes.")
 
     def run_step(self) -> None:
+        """One step of the optimizer."""
         started = time.perf_counter()
         if self.iter == self.first_iteration and len(self._random_states) == comm.get_world_size():
             set_random_state(self._random_states[comm.get_rank()])
@@ -120,17 +102,64 @@ class Trainer(SimpleTrainer):
         self.optimizer.zero_grad()
         sum(losses.values()).backward()
         self._write_metrics(losses, data_time)  # raises if a loss is not finite
-        clip_gradients(
-            self.cfg, [p for group in self.optimizer.param_groups for p in group["params"]]
-        )
+        trained = [weights for group in self.optimizer.param_groups for weights in group["params"]]
+        clip_gradients(self.cfg, trained)
         self.optimizer.step()
+
+    def _resume(self, checkpoint: Checkpoint, optimizer: torch.optim.Optimizer) -> None:
+        state, steps = checkpoint.training, self.cfg.SOLVER.MAX_ITER
+        if not state:
+            raise InputError(f"{checkpoint.source} cannot be resumed. Give it as MODEL.WEIGHTS.")
+        load_exactly(self.bare_model, checkpoint)
+        self.first_iteration = state["iteration"] + 1
+        if self.first_iteration > steps:
+            raise InputError(
+                f"The run in {self.cfg.OUTPUT_DIR} has done {self.first_iteration} steps, and "
+                f"SOLVER.MAX_ITER is {steps}. Repeat that run's overrides."
+            )
+        self.method.resume(self.bare_model, state)
+        # Momentum comes from the checkpoint, and rates from the config as it is now.
+        restore_momentum(optimizer, state["optimizer"])
+        if self.first_iteration < steps:
+            self.scheduler.last_epoch = self.first_iteration
+            for group, rate in zip(optimizer.param_groups, self.scheduler.get_lr(), strict=True):
+                group["lr"] = rate
+
+    def _start_writing(self, folder: RunFolder) -> None:
+        if self._resumed:
+            folder.go_on_from(self._resumed)
+        else:
+            folder.start_anew()
+        folder.write("config.yaml", self.cfg.dump().encode(), RECORD)
+        writers = [
+            JSONWriter(str(folder.log(METRICS, RECORD))),
+            TensorboardXWriter(str(folder.path)),
+        ]
+
+        def note_files(trainer: Trainer) -> None:
+            if (trainer.iter + 1) % _WRITE_PERIOD == 0:
+                folder.note_event_files()
+
+        noting = hooks.CallbackHook(
+            after_step=note_files, after_train=lambda _: folder.note_event_files()
+        )
+        self.register_hooks([hooks.PeriodicWriter(writers, _WRITE_PERIOD), noting])
+
+    def _what_is_left(self, error: Exception) -> str:
+        advice = "Lower SOLVER.BASE_LR. " if isinstance(error, FloatingPointError) else ""
+        if saved := checkpoints_in(Path(self.cfg.OUTPUT_DIR)):
+            return f"{advice}--resume goes on from {saved[0]}."
+        return f"{advice}There is no checkpoint yet."
+
+    def _note_signal(self, number: int) -> None:
+        self._signal = number
 
     def _save_and_score(self) -> None:
         done, period = self.iter + 1, self.cfg.TEST.EVAL_PERIOD
         signal = max(comm.all_gather(self._signal))  # all processes stop at the same step
         last, scoring = done == self.max_iter, period > 0 and done % period == 0
         if signal or last or scoring or done % self.cfg.SOLVER.CHECKPOINT_PERIOD == 0:
-            self._save("model_final.pth" if last else f"model_{self.iter:07d}.pth")
+            self._save(FINAL_MODEL if last else f"model_{self.iter:07d}.pth")
 
         def stop(number: int) -> None:
             raise Stopped(number, f"Stopped, and saved after step {done}. Add --resume to go on.")
@@ -139,19 +168,19 @@ class Trainer(SimpleTrainer):
             stop(signal)
         if scoring and not last:
             with handling_stops(stop):
-                scores = flatten_results_dict(evaluate(self.cfg, self.bare_model))
-            self.storage.put_scalars(**scores, smoothing_hint=False)
+                results = results_of(evaluate(self.cfg, self.bare_model, self.description))
+            self.storage.put_scalars(**flatten_results_dict(results), smoothing_hint=False)
 
     def _save(self, name: str) -> None:
         if not all(weights.isfinite().all() for weights in self.bare_model.parameters()):
             raise FloatingPointError(f"The weights are not finite after step {self.iter + 1}.")
-        state = {"iteration": self.iter, "data_seed": self._data_seed}
+        state: dict[str, Any] = {"iteration": self.iter, "data_seed": self._data_seed}
         state["random"] = comm.gather(random_state())
-        if isinstance(self.bare_model, OmniDRL):
-            state["learner"] = learner = self.bare_model.learner.state_dict()
-            own = {key: value for key, value in learner.items() if key != "target"}
-            state["other_learners"] = comm.gather(own)[1:]
-        if comm.is_main_process():
-            state["optimizer"] = self.optimizer.state_dict()
-            save_checkpoint(self.folder / name, self.bare_model, self.cfg, self.classes, **state)
+        state |= self.method.training_state(self.bare_model)
+        if self._folder:
+            state |= {
+                "model": self.bare_model.state_dict(),
+                "optimizer": self.optimizer.state_dict(),
+            }
+            self._folder.save_checkpoint(name, self.description.state_dict() | state)
         comm.synchronize()

@@ -1,7 +1,7 @@
 """COCO-style AP with a pluggable overlap, and errors of position."""
 
 from .accuracy import AccuracyEvaluator
-from .evaluator import GroundEvaluator, PanoramaEvaluator, build_evaluator
+from .evaluator import GroundEvaluator, PanoramaEvaluator
 from .overlaps import OVERLAPS, Overlap
 from .rotation_test import rotated_records
 
@@ -11,6 +11,5 @@ __all__ = [
     "GroundEvaluator",
     "Overlap",
     "PanoramaEvaluator",
-    "build_evaluator",
     "rotated_records",
 ]

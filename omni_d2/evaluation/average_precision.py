@@ -9,13 +9,12 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from ..data.objects import ANY_CLASS, ImageObjects
-from ..geometry import LonLatGrid
+from ..detections import ANY_CLASS, Detections
 from ..geometry.wrapped_boxes import intersection_over_union, rectangle_area
 from .matching import RECALLS, THRESHOLDS, Pairs, match, precision_curve, ranks_in_runs
 from .overlaps import Overlap
 
-Images = Sequence[tuple[ImageObjects, ImageObjects]]
+Images = Sequence[tuple[Detections, Detections]]
 _IMAGES_AT_ONCE = 256
 # A property of an object, and its range.
 _SUBSETS = {
@@ -45,9 +44,17 @@ class _Outcomes(NamedTuple):
 def average_precision(
     images: Images, classes: Sequence[str], overlap: Overlap, limit: int
 ) -> tuple[dict[str, float], dict[str, list[float]]]:
-    """For (labels, detections) per image: scores in percent, NaN where there are no such labels.
+    """COCO's AP.
 
-    Also each labelled class's precision at IoU 0.5, at 101 even recalls from 0 to 1.
+    Args:
+        images: the labels and the detections of each.
+        classes: the names that their classes index.
+        overlap: how they are compared.
+        limit: how many detections count, per image and class.
+
+    Returns:
+        The scores by name, in percent, and NaN where there are no such labels. And each labelled
+        class's precision at IoU 0.5, at 101 even recalls from 0 to 1.
     """
     precision = np.full((len(_SUBSETS), len(THRESHOLDS), len(classes), len(RECALLS)), np.nan)
     if images:
@@ -58,7 +65,7 @@ def average_precision(
         known = {name + suffix: part[~np.isnan(part)] for name, part in parts.items()}
         return {name: 100 * float(p.mean()) if p.size else math.nan for name, p in known.items()}
 
-    results, placed = {}, any(isinstance(labels.camera, LonLatGrid) for labels, _ in images)
+    results, placed = {}, any(labels.camera.grid for labels, _ in images)
     for suffix, curves in zip(_SUBSETS, precision, strict=True):
         if suffix in ("s", "m", "l"):
             results[f"AP{suffix}"] = scores(curves, "")["AP"]
@@ -85,7 +92,7 @@ def _outcomes(images: Images, overlap: Overlap, limit: int) -> _Outcomes:
     alike = defaultdict(list)
     for number, (labels, found) in enumerate(images):
         labels, found = overlap.prepare_labels(labels), overlap.prepare_detections(found)
-        key = labels.camera, labels.spherical is None, found.spherical is None
+        key = labels.camera, _columns_of(labels), _columns_of(found)
         alike[key].append((number, labels, found))
     parts = [
         _batch_outcomes(group[start : start + _IMAGES_AT_ONCE], overlap, limit)
@@ -95,11 +102,15 @@ def _outcomes(images: Images, overlap: Overlap, limit: int) -> _Outcomes:
     return _Outcomes(*(np.concatenate(column, axis=-1) for column in zip(*parts, strict=True)))
 
 
+def _columns_of(objects: Detections) -> tuple:
+    return objects.spherical is None, objects.ground is None, *objects.extras
+
+
 def _batch_outcomes(
-    images: Sequence[tuple[int, ImageObjects, ImageObjects]], overlap: Overlap, limit: int
+    images: Sequence[tuple[int, Detections, Detections]], overlap: Overlap, limit: int
 ) -> _Outcomes:
     numbers, all_labels, all_found = zip(*images, strict=True)
-    labels, found = (overlap.complete(ImageObjects.cat(each)) for each in (all_labels, all_found))
+    labels, found = (overlap.complete(Detections.cat(each)) for each in (all_labels, all_found))
     image = np.repeat(np.arange(len(numbers)), [len(each) for each in all_found])
     groups = image + len(numbers) * found.classes.numpy()
     order = np.lexsort((-found.scores.numpy(), groups))
@@ -115,9 +126,9 @@ def _batch_outcomes(
 
 
 def _pairs(
-    found: ImageObjects,
+    found: Detections,
     image: np.ndarray,
-    labels: ImageObjects,
+    labels: Detections,
     sizes: np.ndarray,
     overlap: Overlap,
 ) -> Pairs:
@@ -133,13 +144,13 @@ def _pairs(
     return Pairs(rows.numpy(), columns.numpy(), overlaps.numpy())
 
 
-def _members(objects: ImageObjects) -> np.ndarray:
+def _members(objects: Detections) -> np.ndarray:
     """[S, N]."""
     boxes, camera = objects.boxes, objects.camera
     properties = {
         "pixels": (rectangle_area(boxes) * objects.fill).round(decimals=6),
         "on_seam": ((boxes[:, 0] <= 0) | (boxes[:, 2] >= camera.width)) & camera.wraps,
-        "latitude": objects.centres()[:, 1].abs(),
+        "latitude": objects.lonlat()[:, 1].abs(),
     }
     ranges = _SUBSETS.values()
     return np.stack([(properties[k] >= low) & (properties[k] <= high) for k, low, high in ranges])

@@ -5,38 +5,36 @@ from typing import Any
 
 import torch
 
-from ..data import People
-from ..data.objects import ImageObjects
-from ..geometry import ground_positions
+from ..detections import Detections
 from ..io.values import Identifier
 
 
 def result_entries(
-    found: ImageObjects, image_id: Identifier, category_ids: Sequence[Identifier]
+    found: Detections, image_id: Identifier, category_ids: Sequence[Identifier]
 ) -> list[dict[str, Any]]:
-    """They add the centre's `lonlat`, or for people the `position` in metres, and their own box."""
+    """One entry for each object that was `found` in the image `image_id`.
+
+    Beside COCO's keys, it has `position` and `ground_box` if it stands on the ground, and else
+    `lonlat` and any `spherical_box`. They are in metres and degrees, in the level frame.
+
+    Args:
+        category_ids: what to write for each class index.
+    """
     corner, far_corner = found.boxes.split(2, dim=1)
-    columns = {
-        "bbox": (torch.cat([corner, far_corner - corner], dim=1), 2),
-        "score": (found.scores, 5),
-    }
-    if isinstance(found, People):
-        columns |= {
-            "position": (ground_positions(found.ground), 3),
-            "ground_box": (found.ground, 3),
-        }
+    bbox = torch.cat([corner, far_corner - corner], dim=1)
+    columns = {"bbox": (bbox, 2), "score": (found.scores, 5)}  # with their decimals
+    if found.ground is None:
+        columns["lonlat"] = found.lonlat(), 3
     else:
-        columns["lonlat"] = (found.centres(), 3)
+        columns |= {"position": (found.positions(), 3), "ground_box": (found.ground, 3)}
     if found.spherical is not None:
-        columns["spherical_box"] = (found.spherical, 3)
-    rounded = (
-        values.double().round(decimals=digits).tolist() for values, digits in columns.values()
-    )
-    return [
-        {
-            "image_id": image_id,
-            "category_id": category_ids[index],
-            **dict(zip(columns, row, strict=True)),
-        }
-        for index, *row in zip(found.classes.tolist(), *rounded, strict=True)
+        columns["spherical_box"] = found.spherical, 3
+
+    entries = [
+        {"image_id": image_id, "category_id": category_ids[i]} for i in found.classes.tolist()
     ]
+    for key, (values, decimals) in columns.items():
+        rounded = values.double().round(decimals=decimals).tolist()
+        for entry, value in zip(entries, rounded, strict=True):
+            entry[key] = value
+    return entries

@@ -1,36 +1,42 @@
-"""The evaluators, for any detectron2 trainer."""
+"""The evaluators. They take `Detections`, or as any detectron2 evaluator a model's outputs."""
 
 from collections import OrderedDict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from detectron2.config import CfgNode
 from detectron2.data import DatasetCatalog, MetadataCatalog
 from detectron2.evaluation import DatasetEvaluator
-from detectron2.structures import Instances
 from detectron2.utils import comm
-from torch import Tensor
 
 from ..conventions import FULL_SPHERE
-from ..data import Objects, People
 from ..data.catalog import category_ids
-from ..data.objects import ImageObjects, objects_for
-from ..geometry import Equirectangular
-from .accuracy import AccuracyEvaluator
+from ..data.instances import from_instances
+from ..data.records import Record, record_camera, record_labels, record_people
+from ..detections import Detections
+from ..geometry import Camera
+from ..io.values import Identifier
 from .average_precision import average_precision
 from .coco_results import result_entries
 from .overlaps import OVERLAPS
 from .positions import placements, position_scores
+
+Scores = OrderedDict[str, dict[str, float]]
+
+
+class _Image(NamedTuple):
+    identifier: Identifier
+    labels: Detections
+    found: Detections
 
 
 class PanoramaEvaluator(DatasetEvaluator):
     """COCO's AP, also per class, for objects on the seam, and by band of latitude.
 
     Labels come from the catalog as it is now; nothing is cached on disk. After `evaluate`,
-    `curves` holds the first overlap's precision-recall curves, and `coco_results` gives the
-    detections with the ids of the label files.
+    `curves` holds the first overlap's precision-recall curves.
 
     Args:
+        dataset_name: a registered data set.
         overlaps: keys of `OVERLAPS`. The first gives the result "bbox", others "bbox_<overlap>".
         max_detections: how many count, per image and class.
     """
@@ -47,46 +53,49 @@ class PanoramaEvaluator(DatasetEvaluator):
         self.reset()
 
     def reset(self) -> None:
-        self._images: list[tuple[ImageObjects, ImageObjects]] = []
-        self._image_ids: list[Any] = []
-        self._gathered: list[tuple[Any, tuple[ImageObjects, ImageObjects]]] = []
+        self._own: list[_Image] = []
+        self._gathered: list[_Image] = []
         self.curves: dict[str, list[float]] = {}
 
+    def camera_of(self, record: Record) -> Camera:
+        """The camera of the image of `record`, in whose pixels detections are expected."""
+        return record_camera(record, self._latitude)
+
+    def add(self, record: Record, found: Detections) -> None:
+        """Count what was `found` in the image of `record`, after any `roll` that it asks for."""
+        identifier: Any = record.get("image_id", record["file_name"])
+        self._own.append(_Image(identifier, self._labels(record, found.camera), found))
+
     def process(self, inputs: list[dict[str, Any]], outputs: list[dict[str, Any]]) -> None:
+        """`add`, for a mapper's `inputs` and a model's `outputs`."""
         for given, output in zip(inputs, outputs, strict=True):
-            record = self._records[_key(given)]
-            self._images.append(self._compare(record, given.get("roll", 0), output["instances"]))
-            self._image_ids.append(record.get("image_id", record["file_name"]))
+            record = self._records[_key(given)] | {"roll": given.get("roll", 0)}
+            self.add(record, from_instances(output["instances"], self.camera_of(record)))
 
-    def _compare(
-        self, record: dict, roll: int, found: Instances
-    ) -> tuple[ImageObjects, ImageObjects]:
-        camera = record.get("camera") or Equirectangular(
-            record["width"], record["height"], self._latitude
-        )
-        labels = objects_for(camera).from_record(record, camera)
-        rolled = labels.rolled(roll) if isinstance(labels, Objects) else labels
-        return rolled, labels.from_detections(found, camera)
-
-    def evaluate(self) -> OrderedDict[str, dict[str, float]]:
-        own = list(zip(self._image_ids, self._images, strict=True))
-        self._gathered = [image for part in comm.gather(own) for image in part]
-        images = [image for _, image in self._gathered]
-        results: OrderedDict[str, dict[str, float]] = OrderedDict()
+    def evaluate(self) -> Scores:
+        """The scores in percent, over all processes. Any but the main one gets none."""
+        self._gathered = [image for part in comm.gather(self._own) for image in part]
+        pairs = [(image.labels, image.found) for image in self._gathered]
+        results: Scores = OrderedDict()
         for name in self._overlaps if comm.is_main_process() else ():
-            scores, curves = average_precision(
-                images, self._classes, OVERLAPS[name], self._max_detections
-            )
-            self.curves = self.curves if results else curves
-            results[f"bbox_{name}" if results else "bbox"] = scores
+            overlap = OVERLAPS[name]
+            scores, curves = average_precision(pairs, self._classes, overlap, self._max_detections)
+            if results:
+                results[f"bbox_{name}"] = scores
+            else:
+                results["bbox"], self.curves = scores, curves
         return results
 
     def coco_results(self) -> list[dict[str, Any]]:
+        """After `evaluate`: the detections as COCO results, with the ids of the label files."""
         return [
             entry
-            for image_id, (_, found) in self._gathered
-            for entry in result_entries(found, image_id, self._category_ids)
+            for image in self._gathered
+            for entry in result_entries(image.found, image.identifier, self._category_ids)
         ]
+
+    def _labels(self, record: Record, camera: Camera) -> Detections:
+        return record_labels(record, camera).rolled(record.get("roll", 0))
 
 
 class GroundEvaluator(PanoramaEvaluator):
@@ -100,33 +109,17 @@ class GroundEvaluator(PanoramaEvaluator):
     ) -> None:
         super().__init__(dataset_name, overlaps, max_detections)
 
-    def reset(self) -> None:
-        super().reset()
-        self._placements: list[tuple[Tensor, Tensor]] = []
-
-    def _compare(self, record: dict, roll: int, found: Instances) -> tuple[People, People]:
-        labels = People.from_record(record, record["camera"])
-        self._placements.append(
-            (placements(labels, found), placements(labels, found, confident=False))
-        )
-        return labels, People.from_detections(found, labels.camera)
-
-    def evaluate(self) -> OrderedDict[str, dict[str, float]]:
+    def evaluate(self) -> Scores:
         results = super().evaluate()
-        if images := [image for part in comm.gather(self._placements) for image in part]:
-            results["positions"], results["episodes"] = map(
-                position_scores, zip(*images, strict=True)
-            )
+        for name, confident in (("positions", True), ("episodes", False)):
+            rows = [placements(x.labels, x.found, confident) for x in self._gathered]
+            if rows:
+                results[name] = position_scores(rows)
         return results
 
-
-def build_evaluator(cfg: CfgNode, dataset_name: str) -> AccuracyEvaluator | PanoramaEvaluator:
-    """The evaluator that the config's model needs."""
-    if cfg.MODEL.META_ARCHITECTURE == "ObjectClassifier":
-        return AccuracyEvaluator(dataset_name)
-    kind = GroundEvaluator if cfg.MODEL.BOX_TYPE == "ground" else PanoramaEvaluator
-    return kind(dataset_name, cfg.TEST.OVERLAPS, max(100, cfg.TEST.DETECTIONS_PER_IMAGE))
+    def _labels(self, record: Record, camera: Camera) -> Detections:
+        return record_people(record, camera)
 
 
-def _key(record: dict[str, Any]) -> tuple:
+def _key(record: Record) -> tuple:
     return record.get("image_id"), record["file_name"]

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import torch
-from detectron2.structures import Instances
 from torch import Tensor
 
 from ..conventions import wrap_degrees
-from ..data import People
+from ..detections import Detections
 from ..geometry import ground_iou, wrapped_iou
 
 LEAST_SCORE = 0.5
@@ -18,33 +17,39 @@ _FOUND_IOU = 0.5
 _DISTANCES = (0, 1, 2, 3, 4, 6, 10, math.inf)
 
 
-def placements(labels: People, found: Instances, confident: bool = True) -> Tensor:
-    """[people, 7]: rho, IoU, the errors of rho and beta, steps, the trigger, and rectangles' IoU.
+def placements(labels: Detections, found: Detections, confident: bool = True) -> Tensor:
+    """Pair the people in the `labels` of one image with what OmniDRL `found` there.
 
-    `confident` detections are paired with people greedily by IoU. Otherwise all are, in order of
-    score. For a person who overlaps no detection, the last five are NaN.
+    Args:
+        confident: pair the detections that score at least 0.5, greedily by IoU. Otherwise all are
+            paired, in order of score.
+
+    Returns:
+        [people, 7]: rho in metres, the IoU, the errors of rho and of beta in degrees, the steps,
+        the trigger, and the rectangles' IoU. For a person without a pair, the last five are NaN.
     """
-    labels, found = labels[~labels.ignored], found.to("cpu")
+    labels = labels[~labels.ignored]
     found = found[found.scores >= LEAST_SCORE] if confident else found
-    rows = torch.full((len(labels), 7), torch.nan)
-    rows[:, 0], rows[:, 1] = labels.ground[:, 0], 0
-    ious = ground_iou(labels.ground, found.pred_ground_boxes, labels.camera)
-    rectangles = wrapped_iou(labels.boxes, found.pred_boxes.tensor, labels.camera.width)
+    true_boxes, found_boxes = labels.ground_boxes(), found.ground_boxes()
+    ious = ground_iou(true_boxes, found_boxes, labels.camera)
+    rectangle_ious = wrapped_iou(labels.boxes, found.boxes, labels.camera.width)
     ranks = 0 if confident else found.scores.argsort().argsort()
     priorities = (ious + ranks) * (ious > 0)
+
+    rows = torch.full((len(labels), 7), torch.nan)
+    rows[:, 0], rows[:, 1] = true_boxes[:, 0], 0
     while priorities.numel() and priorities.max() > 0:
         person, pick = divmod(int(priorities.argmax()), len(found))
-        rho, beta, _, _ = found.pred_ground_boxes[pick] - labels.ground[person]
-        errors, agent = (rho, wrap_degrees(beta)), (found.steps[pick], found.triggered[pick])
-        rows[person, 1:] = torch.tensor(
-            [ious[person, pick], *errors, *agent, rectangles[person, pick]]
-        )
+        rho, beta, _, _ = found_boxes[pick] - true_boxes[person]
+        agent = found.extras["steps"][pick], found.extras["triggered"][pick]
+        row = [ious[person, pick], rho, wrap_degrees(beta), *agent, rectangle_ious[person, pick]]
+        rows[person, 1:] = torch.tensor(row)
         priorities[person], priorities[:, pick] = 0, 0
     return rows
 
 
 def position_scores(images: Sequence[Tensor]) -> dict[str, float]:
-    """From `placements`. IoU and the percentages are over all people, and count misses as 0."""
+    """Sum up the `placements` of some `images`. IoU and percentages count a miss as 0."""
     distance, iou, rho, beta, steps, triggered, rectangle = torch.cat(list(images)).double().T
     paired, triggered = iou > 0, triggered == 1
     scores = {

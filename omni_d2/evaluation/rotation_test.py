@@ -7,10 +7,13 @@ from typing import Any
 def rotated_records(
     records: Sequence[dict[str, Any]], count: int, offset: float = 0.0, one_each: bool = False
 ) -> list[dict[str, Any]]:
-    """Each record `count` times, with the `roll` in columns that the mapper and evaluator apply.
+    """Each of the `records` at `count` even angles, as a `roll` of so many columns.
 
-    With `one_each`, the records come once, and take the angles in turn. An image that does not go
-    all the way round is left out.
+    An image that does not go all the way round is left out.
+
+    Args:
+        offset: degrees added to each angle.
+        one_each: each record comes once, and they take the angles in turn.
     """
     return [
         record | {"roll": round(record["width"] * (step / count + offset / 360))}

@@ -2,7 +2,7 @@
 
 from .calibration.camera_file import load_camera, save_camera
 from .calibration.rig import RigCamera, load_rig
-from .camera import Camera, Equirectangular, LonLatGrid, Mount, PanoramaPart
+from .camera import Camera, Equirectangular, LonLatGrid, Mount, PanoramaPart, image_camera
 from .conversion import (
     enclose_outlines,
     fit_spherical_boxes,
@@ -46,6 +46,7 @@ __all__ = [
     "ground_nms",
     "ground_outlines",
     "ground_positions",
+    "image_camera",
     "join_at_seam",
     "load_camera",
     "load_rig",

@@ -1,6 +1,11 @@
-"""Cameras map rays to pixels and back. Pixel i spans [i, i+1)."""
+"""Cameras map rays to pixels and back.
+
+Pixel i spans [i, i+1). A camera's own frame is OpenCV's: x right, y down, z forward. Its `Mount`
+turns that into the level frame, in which all longitudes, latitudes and spherical boxes are given.
+"""
 
 import functools
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -9,11 +14,12 @@ from typing import ClassVar, Self
 import torch
 from torch import Tensor
 
-from ..conventions import wrap_degrees
+from ..conventions import FULL_SPHERE, Coverage, coverage_of, wrap_degrees
 from ..errors import InputError
 from .rotations import lonlat_to_rays, rays_to_lonlat, rotate, rotation_matrix
 
 _BAND_PIXELS = 2**16
+_DETAIL_PROBES = 48  # each way across the image
 
 
 @dataclass(frozen=True)
@@ -22,44 +28,70 @@ class Mount:
 
     The level frame has the camera at its origin, y straight down, and z at azimuth 0. A camera
     with pitch -90 looks straight down, and has azimuth 0 at the top of its image.
+
+    Attributes:
+        height: metres above the ground, if known.
+        pitch: degrees of the optical axis above the horizon.
+        roll: degrees clockwise about that axis.
+        yaw: degrees to the right of azimuth 0.
+        mirrored: whether the image shows the world with left and right swapped.
     """
 
-    height: float | None = None  # metres
+    height: float | None = None
     pitch: float = 0.0
     roll: float = 0.0
     yaw: float = 0.0
-    mirrored: bool = False  # the image shows the world with left and right swapped
+    mirrored: bool = False
+
+    @property
+    def is_level(self) -> bool:
+        """Whether the camera's own frame is the level frame."""
+        return not (self.pitch or self.roll or self.yaw or self.mirrored)
 
     @functools.cached_property
     def to_level(self) -> Tensor:
-        """[3, 3], from the camera's frame."""
+        """The [3, 3] float64 matrix from the camera's frame to the level frame."""
         angles = torch.tensor([self.yaw, self.pitch, self.roll], dtype=torch.float64, device="cpu")
         matrix = rotation_matrix(*angles)
         return matrix * matrix.new_tensor([-1 if self.mirrored else 1, 1, 1])
 
+    def rays_to_level(self, rays: Tensor) -> Tensor:
+        """Turn [..., 3] `rays` from the camera's frame into the level frame."""
+        return rays if self.is_level else rotate(self.to_level.to(rays), rays)
+
+    def rays_from_level(self, rays: Tensor) -> Tensor:
+        """Turn [..., 3] `rays` from the level frame into the camera's frame."""
+        return rays if self.is_level else rotate(self.to_level.T.to(rays), rays)
+
 
 @dataclass(frozen=True)
 class Camera(ABC):
+    """A central camera, for images of `width` by `height` pixels."""
+
     width: int
     height: int
     mount: Mount = field(default=Mount(), kw_only=True)
 
-    wraps: ClassVar[bool] = False  # the image's side edges meet
+    wraps: ClassVar[bool] = False  # whether the image's side edges meet
 
     @abstractmethod
     def project(self, points: Tensor) -> tuple[Tensor, Tensor]:
-        """[..., 3] points -> [..., 2] pixels, and whether the camera sees each point."""
+        """Map [..., 3] `points` in the camera's frame to [..., 2] pixels, and [...] "is seen"."""
 
     @abstractmethod
     def unproject(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        """[..., 2] pixels -> [..., 3] unit rays, and whether each pixel has one."""
+        """Map [..., 2] `pixels` to [..., 3] unit rays in the camera's frame, and [...] "valid"."""
 
     @abstractmethod
     def resized(self, width: int, height: int) -> Self:
-        """The camera of the image scaled to that size."""
+        """The camera of the image scaled to `width` by `height` pixels."""
 
     def for_image(self, width: int, height: int, name: str = "The image") -> Self:
-        """The camera of an image of that size, or an `InputError` if it cannot have taken it."""
+        """The camera of an image of `width` by `height` pixels.
+
+        Raises:
+            InputError: if this camera cannot have taken it. The message calls the image `name`.
+        """
         return self.resized(width, height)
 
     def flipped(self) -> Self:
@@ -67,7 +99,41 @@ class Camera(ABC):
         return replace(self, mount=replace(self.mount, roll=-self.mount.roll, yaw=-self.mount.yaw))
 
     @property
+    def summary(self) -> str:
+        """What it is in a few words, for a message."""
+        mount, kind = self.mount, f"a {type(self).__name__} lens"
+        if grid := self.grid:
+            (_, span), (south, north) = grid.west_and_span, grid.latitude
+            kind = f"a {span:.0f}-degree panorama of latitudes {south:.0f} to {north:.0f}"
+        facts = [
+            f"{key} {getattr(mount, key):g}"
+            for key in ("pitch", "roll", "yaw")
+            if getattr(mount, key)
+        ]
+        facts += ["mirrored"] if mount.mirrored else []
+        facts += [f"{mount.height:g} m high"] if mount.height else []
+        return ", ".join([kind, *facts])
+
+    @property
+    def grid(self) -> "LonLatGrid | None":
+        """This camera, if its columns are longitudes and its rows latitudes. None for a lens."""
+        return None
+
+    @functools.cached_property
+    def panorama_width(self) -> int:
+        """The width of a 360-degree panorama with as many pixels a degree as this camera has."""
+        shares = (torch.arange(_DETAIL_PROBES, dtype=torch.float64) + 0.5) / _DETAIL_PROBES
+        pixels = torch.cartesian_prod(shares * self.width, shares * self.height)
+        neighbours = pixels + pixels.new_tensor([[[0, 0]], [[1, 0]], [[0, 1]]])
+        (here, right, below), valid = self.unproject(neighbours)
+        steradians = torch.linalg.cross(right - here, below - here).norm(dim=1)[valid.all(dim=0)]
+        if not len(steradians):
+            raise InputError("The camera sees nothing. Check its centre and field of view.")
+        return round(2 * math.pi / math.sqrt(steradians.median()))
+
+    @property
     def height_above_ground(self) -> float:
+        """The mount's height in metres, or an `InputError` if it is not known."""
         if self.mount.height is None:
             raise InputError(
                 "The camera has no height, which positions on the ground need. "
@@ -76,35 +142,38 @@ class Camera(ABC):
         return self.mount.height
 
     def project_level(self, points: Tensor) -> tuple[Tensor, Tensor]:
-        """`project`, from the level frame."""
-        return self.project(rotate(self.mount.to_level.T.to(points), points))
+        """As `project`, for [..., 3] `points` in the level frame."""
+        return self.project(self.mount.rays_from_level(points))
 
     def unproject_level(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        """`unproject`, into the level frame."""
+        """As `unproject` of [..., 2] `pixels`, with the rays in the level frame."""
         rays, valid = self.unproject(pixels)
-        return rotate(self.mount.to_level.to(rays), rays), valid
+        return self.mount.rays_to_level(rays), valid
 
     def offsets(self, start: Tensor, end: Tensor) -> Tensor:
-        """`end - start` for pixels, by the shorter way if the image wraps."""
+        """`end - start` for [..., 2] pixels, by the shorter way round if the image wraps."""
         offsets = end - start
         if self.wraps:
             offsets[..., 0] -= (offsets[..., 0] / self.width).round() * self.width
         return offsets
 
     def unwrapped(self, curves: Tensor) -> Tensor:
-        """[N, P, 2] pixels along curves, with no jump where they cross a seam."""
+        """The [N, P, 2] pixels of `curves`, with no jump where they cross a seam."""
+        if not self.wraps:
+            return curves
         steps = self.offsets(torch.cat([curves[:, :1], curves[:, :-1]], dim=1), curves)
-        return curves[:, :1] + steps.cumsum(dim=1) if self.wraps else curves
+        return curves[:, :1] + steps.cumsum(dim=1)
 
     def pixel_centres(self, rows: slice = slice(None)) -> Tensor:
-        """[rows, width, 2]."""
+        """The [rows, width, 2] centres of the pixels in those `rows`."""
         x, y = torch.arange(self.width) + 0.5, torch.arange(self.height)[rows] + 0.5
         return torch.stack(torch.meshgrid(x, y, indexing="xy"), dim=-1)
 
     def pixel_bands(self) -> Iterator[tuple[slice, Tensor]]:
-        """`pixel_centres`, a few rows at a time, so that work on them takes little memory."""
+        """A few rows at a time and their `pixel_centres`, so that work takes little memory."""
         step = max(1, _BAND_PIXELS // self.width)
-        for rows in (slice(top, top + step) for top in range(0, self.height, step)):
+        for top in range(0, self.height, step):
+            rows = slice(top, top + step)
             yield rows, self.pixel_centres(rows)
 
     def pixel_rays(self) -> tuple[Tensor, Tensor]:
@@ -115,9 +184,13 @@ class Camera(ABC):
 
 @dataclass(frozen=True)
 class LonLatGrid(Camera):
-    """Columns are evenly spaced longitudes, and rows a (south, north) band of latitudes."""
+    """Columns are evenly spaced longitudes, and rows latitudes, in the camera's own frame.
 
-    latitude: tuple[float, float] = (-90.0, 90.0)
+    Attributes:
+        latitude: the (south, north) band that the rows cover, in degrees.
+    """
+
+    latitude: tuple[float, float] = FULL_SPHERE
 
     def __post_init__(self) -> None:
         south, north = self.latitude
@@ -126,25 +199,43 @@ class LonLatGrid(Camera):
 
     @property
     @abstractmethod
-    def west_and_span(self) -> tuple[float, float]: ...
+    def west_and_span(self) -> tuple[float, float]:
+        """The longitude of the left edge, and the degrees from there to the right edge."""
+
+    @property
+    def grid(self) -> Self:
+        return self
+
+    @property
+    def panorama_width(self) -> int:
+        return round(self.width * 360 / self.west_and_span[1])
 
     def resized(self, width: int, height: int) -> Self:
         return replace(self, width=width, height=height)
 
     def band(self, top: int, bottom: int) -> Self:
-        """The camera of those rows alone."""
+        """The camera of `image[top:bottom]`."""
         south, north = self.latitude
-        bounds = (north - row / self.height * (north - south) for row in (bottom, top))
-        low, high = (max(bound, south) for bound in bounds)
+        low = max(south, north - bottom / self.height * (north - south))
+        high = north - top / self.height * (north - south)
         return replace(self, height=bottom - top, latitude=(low, high))
 
+    def window(self, left: int, top: int, width: int, height: int) -> "PanoramaPart":
+        """The camera of a rectangle of pixels, which may run on past the seam."""
+        west, span = self.west_and_span
+        longitude = west + span * left / self.width, west + span * (left + width) / self.width
+        latitude = self.band(top, top + height).latitude
+        return PanoramaPart(width, height, latitude, longitude, mount=self.mount)
+
     def to_lonlat(self, pixels: Tensor) -> Tensor:
+        """Map [..., 2] `pixels` to degrees in the camera's frame. Longitudes are not wrapped."""
         (west, span), (south, north) = self.west_and_span, self.latitude
         x, y = pixels.unbind(-1)
         lon, lat = x * (span / self.width) + west, north - y * ((north - south) / self.height)
         return torch.stack([lon, lat], dim=-1)
 
     def to_pixels(self, lonlat: Tensor) -> Tensor:
+        """The inverse of `to_lonlat`, for [..., 2] `lonlat`."""
         (west, span), (south, north) = self.west_and_span, self.latitude
         lon, lat = lonlat.unbind(-1)
         x, y = (lon - west) * (self.width / span), (north - lat) * (self.height / (north - south))
@@ -155,8 +246,9 @@ class LonLatGrid(Camera):
         (west, span), (south, north) = self.west_and_span, self.latitude
         seen = (lonlat[..., 1] >= south) & (lonlat[..., 1] <= north) & points.any(dim=-1)
         if not self.wraps:
-            offsets = wrap_degrees(lonlat[..., 0] - west - span / 2)
-            lonlat[..., 0], seen = west + span / 2 + offsets, seen & (offsets.abs() <= span / 2)
+            from_middle = wrap_degrees(lonlat[..., 0] - west - span / 2)
+            lonlat[..., 0] = west + span / 2 + from_middle
+            seen &= from_middle.abs() <= span / 2
         return self.to_pixels(lonlat), seen
 
     def unproject(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
@@ -179,9 +271,13 @@ class Equirectangular(LonLatGrid):
 
 @dataclass(frozen=True)
 class PanoramaPart(LonLatGrid):
-    """A panorama that does not go all the way round."""
+    """A panorama that does not go all the way round.
 
-    longitude: tuple[float, float] = (-90.0, 90.0)  # west, and east, which may lie past 180
+    Attributes:
+        longitude: of its west and east edges, in degrees. The east one may lie past 180.
+    """
+
+    longitude: tuple[float, float] = (-90.0, 90.0)
 
     @property
     def west_and_span(self) -> tuple[float, float]:
@@ -189,3 +285,30 @@ class PanoramaPart(LonLatGrid):
 
     def flipped(self) -> Self:
         return replace(super().flipped(), longitude=(-self.longitude[1], -self.longitude[0]))
+
+
+# The camera of images of which nothing is known, until `for_image` gives it their size.
+WHOLE_SPHERE = Equirectangular(2, 1)
+
+
+def image_camera(
+    stated: Camera | None,
+    size: tuple[int, int],
+    tagged: Coverage | None = None,
+    name: str = "The image",
+) -> Camera:
+    """The camera of one image.
+
+    Args:
+        stated: the camera that a user gave, at any size. Without one, the image is a panorama.
+        size: the image's width and height.
+        tagged: what the image's GPano tags say that it covers. That overrides a stated panorama's.
+        name: what an error calls the image.
+    """
+    camera, coverage = stated or WHOLE_SPHERE, coverage_of(size, tagged, stated is not None)
+    if coverage is None or camera.grid is None:
+        return camera.for_image(*size, name)
+    (west, east), latitude = coverage
+    if east - west >= 360:
+        return Equirectangular(*size, latitude, mount=camera.mount)
+    return PanoramaPart(*size, latitude, (west, east), mount=camera.mount)

@@ -1,28 +1,63 @@
 """Conversions between wrapped boxes, spherical boxes and outlines.
 
-An outline is [N, P, 3] unit rays, in order around a shape smaller than a hemisphere.
+An outline is [N, P, 3] unit rays, in order around a shape smaller than a hemisphere. Outlines and
+spherical boxes are in the level frame, and wrapped boxes are XYXY in the pixels of `camera`.
 """
+
+from dataclasses import replace
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from ..conventions import wrap_degrees
-from .camera import Equirectangular, LonLatGrid
+from .camera import LonLatGrid, Mount
 from .rotations import rays_to_lonlat, rotate, rotation_matrix
-from .spherical_boxes import MAX_FOV, boxes_from_frames, spherical_outlines, square_perimeter
+from .spherical_boxes import (
+    MAX_FOV,
+    boxes_from_frames,
+    rotate_spherical_boxes,
+    spherical_outlines,
+    square_perimeter,
+    with_roll,
+)
 from .wrapped_boxes import wrap_boxes
 
 
+def boxes_to_level(boxes: Tensor, mount: Mount) -> Tensor:
+    """Turn [N, 4 or 5] spherical `boxes` from the frame of a camera on `mount` to the level one."""
+    return boxes if mount.is_level else _turned(boxes, mount.to_level)
+
+
+def boxes_from_level(boxes: Tensor, mount: Mount) -> Tensor:
+    """The inverse of `boxes_to_level`, for [N, 4 or 5] spherical `boxes` in the level frame."""
+    return boxes if mount.is_level else _turned(boxes, mount.to_level.T)
+
+
+def mirror_spherical_boxes(boxes: Tensor) -> Tensor:
+    """Swap left and right: [N, 4 or 5] spherical `boxes` give [N, 5], with negated longitudes."""
+    boxes = with_roll(boxes)
+    return boxes * boxes.new_tensor([-1, 1, 1, 1, -1])
+
+
+def _turned(boxes: Tensor, matrix: Tensor) -> Tensor:
+    if matrix.det() < 0:  # a reflection is a mirroring and then a rotation
+        boxes, matrix = mirror_spherical_boxes(boxes), matrix * matrix.new_tensor([-1, 1, 1])
+    return rotate_spherical_boxes(boxes, matrix)
+
+
 def rectangle_outlines(boxes: Tensor, camera: LonLatGrid, points_per_edge: int = 32) -> Tensor:
-    """The outlines of wrapped boxes."""
+    """The [N, 4 * points_per_edge, 3] outlines of [N, 4] wrapped `boxes` of `camera`."""
     shares = (square_perimeter(points_per_edge).to(boxes) + 1) / 2
-    return camera.unproject(torch.lerp(boxes[:, None, :2], boxes[:, None, 2:], shares))[0]
+    return camera.unproject_level(torch.lerp(boxes[:, None, :2], boxes[:, None, 2:], shares))[0]
 
 
-def enclose_outlines(outlines: Tensor, camera: Equirectangular) -> Tensor:
-    """The smallest wrapped box around each outline. Around a pole, it spans the full width."""
-    lon, lat = rays_to_lonlat(outlines).unbind(-1)
+def enclose_outlines(outlines: Tensor, camera: LonLatGrid) -> Tensor:
+    """The smallest [N, 4] wrapped boxes of a 360-degree `camera` around [N, P, 3] `outlines`.
+
+    Around one of the image's poles, a box spans the full width.
+    """
+    lon, lat = rays_to_lonlat(camera.mount.rays_from_level(outlines)).unbind(-1)
     steps = wrap_degrees(lon.roll(-1, dims=1) - lon)
     unwrapped = lon[:, :1] + steps.cumsum(dim=1)
     around_pole, northern = steps.sum(dim=1).abs() > 180, lat.mean(dim=1) > 0
@@ -36,9 +71,11 @@ def enclose_outlines(outlines: Tensor, camera: Equirectangular) -> Tensor:
 
 
 def fit_spherical_boxes(rays: Tensor, up: Tensor | None = None) -> Tensor:
-    """[N, 5] tight spherical boxes around [N, P, 3] rays, in any order.
+    """Tight [N, 5] spherical boxes around sets of rays, in the rays' frame.
 
-    Each box is upright, or has its top towards the direction `up`, [3] or [N, 3].
+    Args:
+        rays: [N, P, 3] unit rays, in any order.
+        up: [3] or [N, 3], the direction of each box's top. By default, boxes are upright.
     """
     centre = rays.mean(dim=1)
     for _ in range(6):
@@ -54,17 +91,25 @@ def fit_spherical_boxes(rays: Tensor, up: Tensor | None = None) -> Tensor:
     return boxes_from_frames(frames, (2 * angles.abs().amax(dim=1)).rad2deg().clamp(max=MAX_FOV))
 
 
-def spherical_to_wrapped(boxes: Tensor, camera: Equirectangular) -> Tensor:
-    """The smallest wrapped box around each spherical box."""
+def spherical_to_wrapped(boxes: Tensor, camera: LonLatGrid) -> Tensor:
+    """The smallest [N, 4] wrapped boxes of a 360-degree `camera` around spherical `boxes`.
+
+    Those are [N, 4 or 5] rows of (lon, lat, fov_x, fov_y[, roll]) in degrees.
+    """
     return enclose_outlines(spherical_outlines(boxes), camera)
 
 
 def wrapped_to_spherical(boxes: Tensor, camera: LonLatGrid) -> Tensor:
-    """[N, 5] upright spherical boxes that touch all four sides of each wrapped box.
+    """[N, 5] spherical boxes that touch all four sides of [N, 4] wrapped `boxes` of `camera`.
 
-    This inverts `spherical_to_wrapped`. A wrapped box that no spherical box would give, such as
-    one that reaches a pole, gets the spherical box around it.
+    They are upright in the image. This inverts `spherical_to_wrapped`. A wrapped box that no
+    spherical box would give, such as one that reaches a pole, gets the spherical box around it.
     """
+    as_seen = _inscribed(boxes, replace(camera, mount=Mount()))
+    return boxes_to_level(as_seen, camera.mount)
+
+
+def _inscribed(boxes: Tensor, camera: LonLatGrid) -> Tensor:
     west, north, east, south = camera.to_lonlat(boxes.reshape(-1, 2, 2)).flatten(1).deg2rad().T
     # Mirrored into the northern hemisphere, the top edge peaks at its middle. The box is widest
     # at its top corners, and lowest at its bottom corners if those lie north of the equator.

@@ -1,11 +1,12 @@
-"""Spherical boxes, in the level frame, for shapes in the pixels of a mirror or fisheye image."""
+"""Spherical boxes, in the level frame, for shapes in the pixels of any camera, and the reverse."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ..conventions import wrap_degrees
 from .camera import Camera
-from .conversion import fit_spherical_boxes
+from .conversion import fit_spherical_boxes, spherical_to_wrapped, wrapped_to_spherical
 from .ground_fitting import subdivide
 from .rectangle_fitting import enclose_seen, match_edges
 from .rotations import rays_to_lonlat, rotate
@@ -18,14 +19,29 @@ _LEAST_MATCH = 0.85  # the IoU of an upright box's rectangle with the given one
 
 
 def enclose_spherical_boxes(boxes: Tensor, camera: Camera) -> Tensor:
-    """[N, 4] pixel rectangles around what the camera sees of each box's outline."""
+    """The [N, 4] XYXY pixels around what `camera` sees of [N, 4 or 5] spherical `boxes`.
+
+    On a 360-degree panorama they are wrapped boxes. Elsewhere, a box out of view gives zeros.
+    """
+    if camera.grid and camera.wraps:
+        return spherical_to_wrapped(boxes, camera.grid)
     return enclose_seen(*camera.project_level(spherical_outlines(boxes, 16)), camera)
 
 
-def spherical_around_polygons(polygons: Tensor, camera: Camera) -> Tensor:
-    """[N, 5] for [N, P, 2] pixels. A box is upright, or turned as a polygon of four corners is.
+def rectangle_centres(rectangles: Tensor, camera: Camera) -> Tensor:
+    """The [N, 2] level longitude and latitude of the middles of [N, 4] XYXY `rectangles`."""
+    middles = (rectangles[:, :2] + rectangles[:, 2:]) / 2
+    if not (camera.grid and camera.mount.is_level):
+        return rays_to_lonlat(camera.unproject_level(middles)[0])
+    lon, lat = camera.grid.to_lonlat(middles).T  # exact, so that a band's edge stays its edge
+    return torch.stack([wrap_degrees(lon), lat], dim=1)
 
-    The box of a polygon that lies outside the picture has no size.
+
+def spherical_around_polygons(polygons: Tensor, camera: Camera) -> Tensor:
+    """The [N, 5] spherical boxes around [N, P, 2] `polygons` in the pixels of `camera`.
+
+    A box is upright, or turned as a polygon of four corners is. The box of a polygon that lies
+    outside the picture has no size.
     """
     rays, seen = camera.unproject_level(subdivide(polygons, max(1, 32 // polygons.shape[1])))
     middle = F.normalize((rays * seen[..., None]).sum(dim=1) + 1e-9, dim=-1)
@@ -39,7 +55,13 @@ def spherical_around_polygons(polygons: Tensor, camera: Camera) -> Tensor:
 
 
 def spherical_within_rectangles(rectangles: Tensor, camera: Camera) -> Tensor:
-    """[N, 5] upright boxes that those XYXY enclose, or where none fits, boxes turned like them."""
+    """The [N, 5] spherical boxes that [N, 4] XYXY `rectangles` of `camera` enclose.
+
+    On a panorama they are upright in the image. Through a lens they are upright in the level
+    frame, or where no such box fits, turned like the rectangle.
+    """
+    if camera.grid:
+        return wrapped_to_spherical(rectangles, camera.grid)
     rectangles = rectangles.double()
     boxes = spherical_around_polygons(rectangles[:, [[0, 1], [2, 1], [2, 3], [0, 3]]], camera)
     if not len(rows := boxes[:, 2:4].all(dim=1).nonzero()[:, 0]):

@@ -68,9 +68,8 @@ class Video:
 
 @contextmanager
 def video_writer(path: Path, rate: float) -> Iterator[Callable[[np.ndarray], None]]:
-    """An MP4 file, which appears once it is whole. Its size is that of the first frame."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial, writer, size, count = path.with_name(".partial.mp4"), cv2.VideoWriter(), (0, 0), 0
+    """Give a function that appends a BGR frame to the MP4 at `path`, of `rate` frames a second."""
+    writer, size, count = cv2.VideoWriter(), (0, 0), 0
 
     def write(frame: np.ndarray) -> None:
         nonlocal size, count
@@ -78,7 +77,7 @@ def video_writer(path: Path, rate: float) -> Iterator[Callable[[np.ndarray], Non
             scale = min(1, _WIDEST_OUTPUT / max(frame.shape))
             width, height = (2 * math.ceil(side * scale / 2) for side in frame.shape[1::-1])
             size, codec = (width, height), cv2.VideoWriter.fourcc(*"mp4v")
-            writer.open(partial.resolve(), cv2.CAP_FFMPEG, codec, rate, size)
+            writer.open(path.resolve(), cv2.CAP_FFMPEG, codec, rate, size)
         writer.write(cv2.resize(frame, size, interpolation=cv2.INTER_AREA))
         count += 1
 
@@ -87,9 +86,7 @@ def video_writer(path: Path, rate: float) -> Iterator[Callable[[np.ndarray], Non
         writer.release()
         if count:
             with _quiet():  # OpenCV reports no failed write
-                if not cv2.VideoCapture(partial.resolve(), cv2.CAP_FFMPEG).isOpened():
+                if not cv2.VideoCapture(path.resolve(), cv2.CAP_FFMPEG).isOpened():
                     raise OSError(f"Cannot write {path}. Is the disk full?")
-            partial.replace(path)
     finally:
         writer.release()
-        partial.unlink(missing_ok=True)

@@ -24,65 +24,71 @@ _IGNORED_SHARE = 0.5
 
 
 class BoxSpace:
-    """Boxes on images of one size, as plain tensors. This base holds planar rectangles."""
+    """Boxes in the image of `camera`, as plain tensors. This base holds XYXY rectangles.
+
+    B is the number of values in a box: 4 pixels, or for spherical boxes 5 angles in degrees, in the
+    camera's own frame.
+    """
 
     structure: Any = Boxes
     transform: Any = Box2BoxTransform
-    has_seam = True
+    wraps = False  # whether boxes may cross the seam, so that the network must too
 
     def __init__(self, camera: Equirectangular) -> None:
         self.camera = camera
 
     def area(self, boxes: Tensor) -> Tensor:
+        """[N]: of [N, B] `boxes`, in square pixels or in steradians."""
         return rectangle_area(boxes)
 
     def intersection(self, a: Tensor, b: Tensor) -> Tensor:
-        """[N, M]."""
+        """[N, M]: the area that each of [N, B] boxes `a` shares with each of [M, B] `b`."""
         sides = a[:, None, 2:].minimum(b[:, 2:]) - a[:, None, :2].maximum(b[:, :2])
         return sides.relu().prod(dim=-1)
 
     def iou(self, a: Tensor, b: Tensor) -> Tensor:
+        """[N, M]: the IoU of each of [N, B] boxes `a` with each of [M, B] `b`."""
         return intersection_over_union(self.intersection(a, b), self.area(a)[:, None], self.area(b))
 
     def mostly_inside(self, boxes: Tensor, regions: Tensor) -> Tensor:
+        """[N] bool: the [N, B] `boxes` that lie by over half in one of [M, B] `regions`."""
         shared = self.intersection(regions, boxes)
         return (shared > _IGNORED_SHARE * self.area(boxes)).any(dim=0)
 
     def nms(
         self, boxes: Tensor, scores: Tensor, groups: Tensor, threshold: float, limit: int
     ) -> Tensor:
+        """As `geometry.nms` with this space's IoU. A negative `limit` keeps any number."""
         return geometry.nms(
             boxes, scores, threshold, self.iou, groups, limit if limit >= 0 else None
         )
 
     def normalize(self, boxes: Tensor) -> Tensor:
-        """Bring decoded [N, 4] boxes into the image."""
+        """Bring decoded [N, B] `boxes` into the image."""
         corner = boxes.new_tensor([self.camera.width, self.camera.height] * 2)
         return boxes.clamp(min=0).minimum(corner)
 
     def regression_targets(self, targets: Tensor, references: Tensor) -> Tensor:
-        """Each target in the form that its reference is regressed to."""
+        """Each of [N, B] `targets` in the form that its row of `references` is regressed to."""
         return targets
 
     def pixel_sides(self, boxes: Tensor) -> Tensor:
-        """[N, 2] width and height."""
+        """[N, 2]: the width and height of [N, B] `boxes`, in pixels at the equator."""
         return boxes[:, 2:] - boxes[:, :2]
 
     def centres(self, boxes: Tensor) -> Tensor:
-        """[N, 2] longitude and latitude."""
+        """[N, 2]: the longitude and latitude of the centres of [N, B] `boxes`, in degrees."""
         return self.camera.to_lonlat((boxes[:, :2] + boxes[:, 2:]) / 2)
 
     def sample_points(self, boxes: Tensor, positions: Tensor) -> Tensor:
-        """[N, P, 2] pixels for [P, 2] positions, which run from -1 to 1 across a box."""
+        """[N, P, 2] pixels in [N, B] `boxes`, at [P, 2] `positions` from -1 to 1 across each."""
         return torch.lerp(boxes[:, None, :2], boxes[:, None, 2:], (positions + 1) / 2)
 
-    def scaled(self, boxes: Tensor, width: int, height: int) -> Tensor:
-        scale = boxes.new_tensor([width / self.camera.width, height / self.camera.height] * 2)
-        return type(self)(self.camera.resized(width, height)).normalize(boxes * scale)
-
     def results(self, detections: Instances, width: int, height: int) -> Instances:
-        """The detections on the image at its original size."""
-        boxes = self.scaled(detections.pred_boxes.tensor, width, height)
+        """The `detections` as detectron2 returns them, for the image at `width` by `height`."""
+        boxes = detections.pred_boxes.tensor
+        scale = boxes.new_tensor([width / self.camera.width, height / self.camera.height] * 2)
+        boxes = type(self)(self.camera.resized(width, height)).normalize(boxes * scale)
         results = Instances(
             (height, width), **detections.get_fields() | {"pred_boxes": Boxes(boxes)}
         )
@@ -90,7 +96,9 @@ class BoxSpace:
 
 
 class WrappedSpace(BoxSpace):
-    has_seam = False
+    """Rectangles that may run on past the right edge."""
+
+    wraps = True
 
     def intersection(self, a: Tensor, b: Tensor) -> Tensor:
         return wrapped_intersection(a[:, None], b, self.camera.width)
@@ -105,9 +113,11 @@ class WrappedSpace(BoxSpace):
 
 
 class SphericalSpace(BoxSpace):
+    """Boxes of (lon, lat, fov_x, fov_y, roll). Their results add `pred_spherical_boxes`."""
+
     structure = SphericalBoxes
     transform = SphericalBoxTransform
-    has_seam = False
+    wraps = True
 
     def area(self, boxes: Tensor) -> Tensor:
         return geometry.spherical_area(boxes)
@@ -134,17 +144,24 @@ class SphericalSpace(BoxSpace):
         return Instances((height, width), **detections.get_fields() | fields)
 
 
+SPACES = {"planar": BoxSpace, "wrapped": WrappedSpace, "spherical": SphericalSpace}
+
+
 class BoxSpaces:
-    """A box type and a band of latitudes. Called with an image's (height, width), a box space."""
+    """Called with an image's (height, width), it gives that image's box space.
+
+    Args:
+        box_type: a key of `SPACES`.
+        latitude: the (south, north) band that the images cover, in degrees.
+    """
 
     def __init__(self, box_type: str, latitude: tuple[float, float] = (-90, 90)) -> None:
-        self.type = {"planar": BoxSpace, "wrapped": WrappedSpace, "spherical": SphericalSpace}[
-            box_type
-        ]
+        self.type = SPACES[box_type]
         self.latitude = latitude
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> "BoxSpaces":
+        """Tiles cross the seam themselves, so a network that sees them has planar boxes."""
         return cls(
             "planar" if cfg.INPUT.TILE_SIZE else cfg.MODEL.BOX_TYPE, tuple(cfg.INPUT.LATITUDE)
         )

@@ -6,11 +6,11 @@ from detectron2.config import CfgNode
 from detectron2.modeling.poolers import ROIPooler
 from detectron2.modeling.proposal_generator import StandardRPNHead
 from detectron2.modeling.roi_heads import FastRCNNOutputLayers
-from torch import nn
-from torch.utils._pytree import tree_leaves, tree_map
+from torch import Tensor, nn
 
-from ..data import network_camera
+from ..data.mapper import network_panorama
 from ..errors import InputError
+from .box_spaces import SPACES, BoxSpace
 from .rcnn import PanoramaRCNN
 from .roi_heads import PanoramaSampling
 from .rpn import PanoramaRPN
@@ -25,10 +25,10 @@ _SEAM_FREE = {
 
 
 def build_model(cfg: CfgNode) -> nn.Module:
-    """As detectron2's, but a stock Faster R-CNN loses its seam unless MODEL.BOX_TYPE is planar."""
-    as_it_is = cfg.MODEL.BOX_TYPE in ("planar", "ground")
+    """The model of `cfg`. A stock Faster R-CNN loses its seam, unless MODEL.BOX_TYPE is planar."""
+    wraps = SPACES.get(cfg.MODEL.BOX_TYPE, BoxSpace).wraps
     try:
-        model = modeling.build_model(cfg if as_it_is else _without_seam(cfg))
+        model = modeling.build_model(_without_seam(cfg) if wraps else cfg)
     except InputError:
         raise
     except KeyError as error:
@@ -37,7 +37,7 @@ def build_model(cfg: CfgNode) -> nn.Module:
     except (AssertionError, ValueError) as error:  # how detectron2 refuses a setting
         raise InputError(f"The config describes no model: {error}") from error
     if isinstance(model, PanoramaRCNN):
-        camera = network_camera(cfg)
+        camera = network_panorama(cfg)
         model.check_padding((camera.height, camera.width), (camera.height, camera.width))
     for module in model.modules():
         if isinstance(module, StandardRPNHead | FastRCNNOutputLayers):
@@ -61,9 +61,6 @@ def _without_seam(cfg: CfgNode) -> CfgNode:
     _require(modeling.META_ARCH_REGISTRY.get(model.META_ARCHITECTURE), PanoramaRCNN)
     _require(modeling.PROPOSAL_GENERATOR_REGISTRY.get(model.PROPOSAL_GENERATOR.NAME), PanoramaRPN)
     _require(modeling.ROI_HEADS_REGISTRY.get(model.ROI_HEADS.NAME), PanoramaSampling)
-    if model.BOX_TYPE == "spherical":
-        model.ANCHOR_GENERATOR.NAME = "SphericalAnchorGenerator"
-        model.ROI_BOX_HEAD.POOLER_TYPE = "Sampled"
     return cfg
 
 
@@ -74,9 +71,14 @@ def _require(part: type, seam_free: type) -> None:
 
 def _checked_in_float32(module: nn.Module, inputs: tuple, outputs: tuple) -> tuple:
     """Scores near 1 would tie in bfloat16, and boxes would be decoded to the nearest few pixels."""
-    if module.training and not all(each.isfinite().all() for each in tree_leaves(outputs)):
-        raise FloatingPointError("The predictions are not finite. Training has diverged.")
-    return tree_map(torch.Tensor.float, outputs)
+
+    def checked(values: Tensor) -> Tensor:
+        if module.training and not values.isfinite().all():
+            raise FloatingPointError("The predictions are not finite. Training has diverged.")
+        return values.float()
+
+    # The RPN's head gives a list of levels for each of its outputs.
+    return tuple(list(map(checked, x)) if isinstance(x, list) else checked(x) for x in outputs)
 
 
 def _pool_in_float32(module: nn.Module, inputs: tuple) -> tuple:

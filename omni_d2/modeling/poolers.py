@@ -77,7 +77,7 @@ class SampledPooler(nn.Module):
         corner = points.floor()
         shares = torch.stack([1 - (points - corner), points - corner], dim=-1)
         x, y = (corner.long()[..., None] + torch.arange(2, device=boxes.device)).unbind(2)
-        x = x.clamp(min=0).minimum(columns - 1) if space.has_seam else x % columns
+        x = x % columns if space.wraps else x.clamp(min=0).minimum(columns - 1)
         y = first + y.clamp(min=0).minimum(rows - 1) * columns
         indices = y[..., None] + x[..., None, :]
         weights = shares[:, :, 1, :, None] * shares[:, :, 0, None, :] / self.samples**2

@@ -4,114 +4,122 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from detectron2.config import CfgNode, configurable
 from detectron2.modeling import META_ARCH_REGISTRY, GeneralizedRCNN
 from detectron2.structures import Instances
 
+from ..data.inputs import Input
+from ..data.mapper import network_panorama
 from ..data.structures import Panoramas
-from ..data.tiles import Tiling
-from ..data.unwrapping import is_resized_to, wrap_detections
 from ..errors import InputError
 from ..geometry import Equirectangular
-from .box_spaces import BoxSpace, BoxSpaces, SphericalSpace, WrappedSpace
+from .box_spaces import BoxSpaces, SphericalSpace
 from .circular import pad_circularly
 from .matching import IGNORED
-from .tiled import detect_in_tiles
 
-Inputs = list[dict[str, Any]]
-_TILES_ON_ACCELERATOR = 16  # at once
+NEEDS_A_CAMERA = (
+    "This model needs each image's camera, which detectron2's DefaultPredictor and DatasetMapper "
+    "do not give. Use omni_d2.Predictor(checkpoint), or omni_d2.build_mapper."
+)
 
 
 @META_ARCH_REGISTRY.register()
 class PanoramaRCNN(GeneralizedRCNN):
     """Has the parameters of `GeneralizedRCNN`. Unless its boxes are planar, it has no seam.
 
+    An input is one view: its `image`, and a `camera` that says which latitudes that covers.
     Training inputs may add `ignored`: `Instances` whose boxes are neither objects nor background.
-    An input that covers another band than INPUT.LATITUDE gives its own `latitude`. Detections
-    come back in the pixels of the input's `camera`, or else of its `width` and `height`.
+
+    Args:
+        spaces: the kind of boxes, and the latitudes of an input without a camera.
+        input_size: the (height, width) to which the inputs of detectron2's own predictor and
+            mapper are resized in testing. None if those cannot serve this model.
     """
 
     @configurable
-    def __init__(self, *, spaces: BoxSpaces, tile_size: int = 0, **kwargs: Any) -> None:
+    def __init__(
+        self, *, spaces: BoxSpaces, input_size: tuple[int, int] | None = None, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
-        self.spaces, self.tiling = spaces, Tiling(tile_size) if tile_size else None
+        self.spaces, self.input_size = spaces, input_size
         self.coarsest_stride = max(shape.stride for shape in self.backbone.output_shape().values())
-        if not spaces.type.has_seam:
+        if spaces.type.wraps:
             pad_circularly(self.backbone)
             pad_circularly(self.proposal_generator)
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
+        panorama = network_panorama(cfg)
+        resizing_serves = not (cfg.INPUT.TILE_SIZE or cfg.INPUT.UNWRAPPED)
         return super().from_config(cfg) | {
             "spaces": BoxSpaces.from_config(cfg),
-            "tile_size": cfg.INPUT.TILE_SIZE,
+            "input_size": (panorama.height, panorama.width) if resizing_serves else None,
         }
 
-    def forward(self, batched_inputs: Inputs) -> Any:
+    def forward(self, batched_inputs: list[Input]) -> Any:
+        """The losses in training, and else each input's `instances`, as detectron2 has them."""
         if self.training:
-            batched_inputs = [each | {"instances": _targets(each)} for each in batched_inputs]
-        return super().forward(batched_inputs)
+            return super().forward([x | {"instances": _targets(x)} for x in batched_inputs])
+        if "search" in batched_inputs[0]:  # see `evaluation_input`
+            return [{"instances": given["search"](self)} for given in batched_inputs]
+        return self.inference(list(map(self._at_input_size, batched_inputs)))
 
-    def preprocess_image(self, batched_inputs: Inputs) -> Panoramas:
-        images = super().preprocess_image(batched_inputs)
-        for size in images.image_sizes:
-            self.check_padding(size, images.tensor.shape[2:])
-        cameras = [
-            Equirectangular(width, height, each.get("latitude", self.spaces.latitude))
-            for (height, width), each in zip(images.image_sizes, batched_inputs, strict=True)
-        ]
+    def preprocess_image(self, batched_inputs: list[Input]) -> Panoramas:
+        images, cameras = super().preprocess_image(batched_inputs), []
+        for (height, width), given in zip(images.image_sizes, batched_inputs, strict=True):
+            self.check_padding((height, width), images.tensor.shape[2:])
+            grid = given["camera"].grid if "camera" in given else None
+            latitude = grid.latitude if grid else self.spaces.latitude
+            cameras.append(Equirectangular(width, height, latitude))
         return Panoramas(images.tensor, cameras)
 
     def check_padding(self, size: tuple[int, int], padded: Sequence[int]) -> None:
-        """Padding at the side is a seam. Below, it would move the latitudes of spherical boxes."""
+        """Refuse an image of (height, width) `size` that is, or in a layer would be, `padded`.
+
+        Padding at the side is a seam. Below, it would move the latitudes of spherical boxes.
+        """
         (height, width), stride = size, self.coarsest_stride
         at_side = width != padded[1] or width % stride
         below = self.spaces.type is SphericalSpace and (height != padded[0] or height % stride)
-        if (at_side or below) and not self.spaces.type.has_seam:
+        if (at_side or below) and self.spaces.type.wraps:
             raise InputError(
                 f"A {width}x{height} input would be padded, which leaves a seam. Set INPUT.WIDTH "
                 f"and INPUT.HEIGHT to multiples of {stride}, for PanoramaMapper to resize to."
             )
 
     def inference(
-        self, batched_inputs: Inputs, detected_instances: None = None, do_postprocess: bool = True
+        self,
+        batched_inputs: list[Input],
+        detected_instances: None = None,
+        do_postprocess: bool = True,
     ) -> list[Any]:
-        if self.tiling:
-            detections = [
-                self._detect_in_tiles(each["image"], self.tiling) for each in batched_inputs
-            ]
-        else:
-            detections = self._detect(batched_inputs)
+        """As detectron2's, which would clip the boxes at the seam."""
+        detections = super().inference(batched_inputs, do_postprocess=False)
         if not do_postprocess:
             return detections
         return [{"instances": found} for found in map(self._results, detections, batched_inputs)]
 
-    def _detect(self, batched_inputs: Inputs) -> list[Instances]:
-        return super().inference(batched_inputs, do_postprocess=False)
+    def _at_input_size(self, given: Input) -> Input:
+        """detectron2's own tools choose a size by the shorter side, and give no camera."""
+        if "camera" in given or "height" not in given:
+            return given
+        if self.input_size is None:
+            raise InputError(NEEDS_A_CAMERA)
+        image = given["image"][None].float()
+        image = F.interpolate(image, self.input_size, mode="bilinear", antialias=True)
+        return given | {"image": image[0]}
 
-    def _space(self, size: Sequence[int]) -> BoxSpace:
-        """Of a whole input. Tiles are planar, and the panorama that they make up is not."""
-        space = self.spaces((size[0], size[1]))
-        return WrappedSpace(space.camera) if self.tiling else space
-
-    def _detect_in_tiles(self, image: torch.Tensor, tiling: Tiling) -> Instances:
-        space, predictor = self._space(image.shape[1:]), self.roi_heads.box_predictor
-        batch_size = 1 if self.device.type == "cpu" else _TILES_ON_ACCELERATOR
-        found = detect_in_tiles(self._detect, image, space, tiling, batch_size)
-        limits = predictor.test_nms_thresh, predictor.test_topk_per_image
-        return found[space.nms(found.pred_boxes.tensor, found.scores, found.pred_classes, *limits)]
-
-    def _results(self, found: Instances, inputs: dict[str, Any]) -> Instances:
-        (height, width), space = found.image_size, self._space(found.image_size)
-        if space.has_seam or is_resized_to(inputs.get("camera", space.camera), space.camera):
-            return space.results(found, inputs.get("width", width), inputs.get("height", height))
-        return wrap_detections(space.results(found, width, height), space.camera, inputs["camera"])
+    def _results(self, found: Instances, given: Input) -> Instances:
+        height, width = found.image_size
+        space = self.spaces(found.image_size)
+        return space.results(found, given.get("width", width), given.get("height", height))
 
 
-def _targets(inputs: dict[str, Any]) -> Instances:
-    if "ignored" not in inputs:
-        return inputs["instances"]
-    ignored = inputs["ignored"]
+def _targets(given: Input) -> Instances:
+    if "ignored" not in given:
+        return given["instances"]
+    ignored = given["ignored"]
     classes = torch.full_like(ignored.gt_classes, IGNORED)
     regions = Instances(ignored.image_size, gt_boxes=ignored.gt_boxes, gt_classes=classes)
-    return Instances.cat([inputs["instances"], regions])
+    return Instances.cat([given["instances"], regions])

@@ -13,26 +13,28 @@ from detectron2.structures import Instances
 from detectron2.utils.events import get_event_storage
 from torch import nn
 
-from .box_spaces import BoxSpaces
+from .box_spaces import BoxSpaces, SphericalSpace
 from .matching import IGNORED, match_boxes
 from .output_layers import PanoramaOutputLayers
 from .poolers import SampledPooler, WrappedPooler
 
 
 def build_pooler(cfg: CfgNode, input_shape: dict[str, ShapeSpec]) -> nn.Module:
-    """POOLER_TYPE is "Sampled", or one of detectron2's."""
+    """The ROI pooler of `cfg` for features of `input_shape`. Spherical boxes are always sampled."""
     head, spaces = cfg.MODEL.ROI_BOX_HEAD, BoxSpaces.from_config(cfg)
     strides = [input_shape[name].stride for name in cfg.MODEL.ROI_HEADS.IN_FEATURES]
-    if head.POOLER_TYPE == "Sampled":
+    if head.POOLER_TYPE == "Sampled" or spaces.type is SphericalSpace:
         return SampledPooler(
             spaces, head.POOLER_RESOLUTION, strides, head.POOLER_SAMPLING_RATIO or 2
         )
     scales = [1 / stride for stride in strides]
     pooler = ROIPooler(head.POOLER_RESOLUTION, scales, head.POOLER_SAMPLING_RATIO, head.POOLER_TYPE)
-    return pooler if spaces.type.has_seam else WrappedPooler(pooler)
+    return WrappedPooler(pooler) if spaces.type.wraps else pooler
 
 
 class PanoramaSampling(ROIHeads):
+    """Matches proposals to targets in the box space of `box_predictor`, and samples them."""
+
     @torch.no_grad()
     def label_and_sample_proposals(
         self, proposals: list[Instances], targets: list[Instances]

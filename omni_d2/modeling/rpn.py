@@ -14,7 +14,7 @@ from torch import Tensor
 from ..data.structures import SphericalBoxes
 from ..geometry import Equirectangular
 from ..geometry.spherical_boxes import MAX_FOV
-from .box_spaces import BoxSpaces
+from .box_spaces import BoxSpaces, SphericalSpace
 from .matching import match_boxes
 
 
@@ -45,6 +45,13 @@ class SphericalAnchorGenerator(RotatedAnchorGenerator):
 
 @PROPOSAL_GENERATOR_REGISTRY.register()
 class PanoramaRPN(RPN):
+    """`RPN`, with the same parameters.
+
+    Args:
+        spaces: the kind of its anchors and proposals.
+        least_score: in testing, proposals with a lower chance of being an object are filtered out.
+    """
+
     @configurable
     def __init__(self, *, spaces: BoxSpaces, least_score: float = 0.0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -54,6 +61,10 @@ class PanoramaRPN(RPN):
     def from_config(cls, cfg: CfgNode, input_shape: dict[str, ShapeSpec]) -> dict[str, Any]:
         spaces = BoxSpaces.from_config(cfg)
         transform = spaces.type.transform(cfg.MODEL.RPN.BBOX_REG_WEIGHTS)
+        if spaces.type is SphericalSpace:
+            cfg = cfg.clone()
+            cfg.defrost()
+            cfg.MODEL.ANCHOR_GENERATOR.NAME = SphericalAnchorGenerator.__name__
         arguments = super().from_config(cfg, input_shape)
         return arguments | {
             "spaces": spaces,

@@ -2,91 +2,114 @@
 
 import functools
 import logging
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import InputError
 from ..geometry import Camera
-from ..io.listing import IMAGE_SUFFIXES, files_under
+from ..io.listing import IMAGE_SUFFIXES, files_under, is_output
 from ..io.values import Identifier
 from ..io.video import VIDEO_SUFFIXES
-from ..labels import load_dataset, read_description
-from ..labels.placing import dataset_camera
+from ..labels import Description, load_dataset, read_description
+from ..labels.cameras import description_around, enclosing_folders, stated_camera
 from ..labels.survey import Survey
-from .journal import JOURNAL
 
-PICTURES = "pictures"
 # What cameras save, and has to be exported first. Such files are reported, not passed over.
 RAW_SUFFIXES = (".heic", ".heif", ".dng", ".insp", ".insv", ".360", ".osv")
 _SUFFIXES = (*IMAGE_SUFFIXES, *VIDEO_SUFFIXES, *RAW_SUFFIXES, ".avif")
 _SET_SUFFIXES = (".json", ".xml", ".yaml", ".yml")
-_HOMES_ABOVE = 2  # a data set's images lie at most so deep, as in images/val/
 
 logger = logging.getLogger(__name__)
+
 Ids = tuple[Identifier | None, dict[str, Identifier]]
 
 
 @dataclass(frozen=True)
 class Input:
+    """One image or video.
+
+    Attributes:
+        name: its path below the folder that was given.
+        camera: the one that the user or a data set around it states, if any.
+        image_id, category_ids: as the labels of a data set around it have them, if any.
+    """
+
     path: Path
-    name: Path  # below the folder that was given
-    camera: Camera | None
-    image_id: Identifier | None
-    category_ids: dict[str, Identifier]
+    name: Path
+    camera: Camera | None = None
+    image_id: Identifier | None = None
+    category_ids: dict[str, Identifier] = field(default_factory=dict)
 
     @property
     def is_video(self) -> bool:
+        """Whether its name is a video's."""
         return self.path.suffix.lower() in VIDEO_SUFFIXES
 
 
-def find_inputs(given: Sequence[Path], with_cameras: bool = True) -> list[Input]:
-    """Each file once. The pictures in a folder of results are no inputs."""
+def find_inputs(given: Sequence[Path], camera: Camera | None = None) -> list[Input]:
+    """Each image and video once, but for those that omni_d2 drew.
+
+    Args:
+        given: images, videos, folders and data set files.
+        camera: that of them all, in place of any that a data set states.
+    """
     found: dict[Path, Input] = {}
-    around = _Surroundings(with_cameras)
+    around = _Surroundings(camera)
     for path in given:
         if not path.exists():
             raise InputError(f"There is no image, video or folder at {path}")
+        if path.is_file() and is_output(path):
+            logger.warning(f"Passing over {path}, which is one of omni_d2's results.")
+            continue
         is_set = path.is_file() and path.suffix.lower() in _SET_SUFFIXES
-        if not (inputs := list(around.listed_in(path) if is_set else around.files_at(path))):
-            raise InputError(f"Found no images or videos in {path}")
+        inputs = list(around.listed_in(path) if is_set else around.files_at(path))
+        if not inputs:
+            raise InputError(f"Found no images or videos in {path}, but for any that omni_d2 drew")
         for each in inputs:
             found.setdefault(each.path.resolve(), each)
+    if not found:
+        raise InputError("All of the inputs are omni_d2's own results")
     return list(found.values())
 
 
 class _Surroundings:
-    def __init__(self, with_cameras: bool) -> None:
-        self._camera = functools.cache(_camera_of) if with_cameras else lambda _: None
+    def __init__(self, camera: Camera | None) -> None:
+        self._given_camera = camera
+        self._camera_around = functools.cache(self._find_camera)
         self._ids = functools.cache(_ids_in)
 
     def listed_in(self, file: Path) -> Iterator[Input]:
         dataset = load_dataset(file, audit=False)
-        for image in (image for images in dataset.splits.values() for image in images):
-            ids = image.identifier, dataset.category_ids
-            yield Input(image.path, Path(image.path.name), self._camera(file), *ids)
+        camera = self._given_camera or _camera_of(dataset.description)
+        for images in dataset.splits.values():
+            for image in images:
+                ids = image.identifier, dataset.category_ids
+                yield Input(image.path, Path(image.path.name), camera, *ids)
 
     def files_at(self, path: Path) -> Iterator[Input]:
         folder = path if path.is_dir() else path.parent
-        is_results = functools.cache(lambda home: (folder / home / JOURNAL).exists())
         for file in files_under(path, _SUFFIXES) if path.is_dir() else [path]:
-            name, real = file.relative_to(folder), file.resolve()
-            if any(home.name == PICTURES and is_results(home.parent) for home in name.parents):
-                continue
-            depth = max(len(name.parts), 1 + _HOMES_ABOVE)
-            homes = Path(os.path.normpath(file.absolute())).parents[:depth]
-            camera = next(filter(None, map(self._camera, homes)), None)
+            camera = self._given_camera or self._camera_around(file.parent, folder)
+            real, homes = file.resolve(), enclosing_folders(file.parent, folder)
             known = (ids[real] for ids in map(self._ids, homes) if real in ids)
-            yield Input(file, name, camera, *next(known, (None, {})))
+            yield Input(file, file.relative_to(folder), camera, *next(known, (None, {})))
+
+    def _find_camera(self, folder: Path, given: Path) -> Camera | None:
+        description = description_around(folder, given)
+        return _camera_of(description) if description else None
 
 
-def _camera_of(data: Path) -> Camera | None:
-    if not os.access(data, os.R_OK) or not (description := read_description(data)).states_camera:
-        return None
-    logger.warning(f"Taking the camera from {description.camera_file or data}.")
-    return dataset_camera(description)
+def _camera_of(description: Description) -> Camera | None:
+    if description.states_camera:
+        _report_source(description.camera_file or description.root)
+    return stated_camera(description)
+
+
+@functools.cache
+def _report_source(path: Path) -> None:
+    logger.info(f"Taking the camera from {path}.")
 
 
 def _ids_in(home: Path) -> dict[Path, Ids]:

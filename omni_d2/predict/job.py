@@ -2,68 +2,94 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, nullcontext
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from ..engine import Predictor
+from ..detectors import Detector
 from ..engine.progress import progress_bar
 from ..errors import InputError
-from ..io.files import sole_use_of
+from ..io.output_folder import OutputFolder
+from ..io.unledgered import (
+    JOURNAL,
+    is_drawn,
+    is_journal,
+    picture_name,
+    pictures_in_journal,
+    without_suffix,
+)
 from ..io.video import Video, video_writer
-from .inputs import PICTURES, Input
-from .journal import JOURNAL, Journal, Progress
-from .planning import fingerprint, picture_path, plan, without_suffix
-from .stages import Item, Stages
-from .tables import COCO_FILE, CSV_FILE, Tables
+from .inputs import Input
+from .journal import Journal, Progress
+from .planning import plan
+from .stages import PICTURE, Item, Stages
+from .tables import Tables
 
 
 @dataclass
 class Summary:
+    """How many `detections` the `table` now holds, and the `failures`, which were also printed."""
+
     detections: int
-    failures: list[str]  # which were also printed as they happened
+    table: Path
+    failures: list[str]
 
 
 def predict_files(
-    predictor: Predictor,
+    detector: Detector,
     inputs: Sequence[Input],
     output: Path,
     min_score: float | None = None,
     pictures: bool = True,
 ) -> Summary:
-    """A folder holds the results of one model. What it has already is not done again."""
-    own, model = (COCO_FILE, CSV_FILE, PICTURES), fingerprint(predictor, min_score)
-    if not (output / JOURNAL).exists() and any((output / name).exists() for name in own):
-        raise InputError(f"{output} holds other files named as results are. Give a new --output.")
-    with sole_use_of(output), closing(Journal(output, model)) as journal:
-        tasks = [
-            _Task(each, progress, picture_path(output, progress.name, each) if pictures else None)
-            for each, progress in zip(inputs, plan(journal, inputs, predictor, output), strict=True)
-        ]
-        left = [task for task in tasks if not task.is_done]
-        with (
-            closing(Tables(output, predictor.finds_people)) as tables,
-            progress_bar(None, "Predicting", total=len(left), unit=" images") as bar,
+    """Run `detector` on `inputs`, and write the results into the folder `output`.
+
+    A folder holds the results of one detector. What it has already is not done again.
+
+    Args:
+        min_score: keep and draw only the detections from this score up. By default all are kept.
+        pictures: whether to draw them.
+    """
+    with ExitStack() as stack:
+        folder = stack.enter_context(OutputFolder(output))
+        journal = stack.enter_context(
+            closing(_open_journal(folder, detector.fingerprint(min_score)))
+        )
+        tasks = []
+        for each, progress in zip(
+            inputs, plan(journal, inputs, detector.camera, folder), strict=True
         ):
-            for entry in journal.entries():
-                tables.add(entry)
-            job = _Job(Stages(predictor, min_score), journal, tables, bar)
-            job.run(left)
-            return Summary(tables.count, job.failures)
+            picture = picture_name(progress.name, each.is_video) if pictures else None
+            if not progress.finished or (picture and not folder.find(picture)):
+                tasks.append(_Task(each, progress, picture))
+        tables = stack.enter_context(closing(Tables(folder, journal, detector.finds_positions)))
+        bar = stack.enter_context(
+            progress_bar(None, "Predicting", total=len(tasks), unit=" images")
+        )
+        job = _Job(Stages(detector, min_score, folder), journal, tables, bar)
+        job.run(tasks)
+        return Summary(tables.count, tables.csv_path, job.failures)
+
+
+def _open_journal(folder: OutputFolder, fingerprint: str) -> Journal:
+    """Also takes over the journal and the pictures of a run that kept no ledger."""
+    had_ledger = JOURNAL in folder.ledger.files
+    if folder.recognise(JOURNAL, "journal", is_journal) and not had_ledger:
+        for name in set(pictures_in_journal(folder.path / JOURNAL)):
+            folder.recognise(name, PICTURE, is_drawn, proven=False)
+    journal = Journal(folder.log(JOURNAL, "journal"), fingerprint)
+    folder.note_growth()
+    return journal
 
 
 @dataclass(frozen=True)
 class _Task:
     source: Input
     progress: Progress
-    picture: Path | None
-
-    @property
-    def is_done(self) -> bool:
-        return self.progress.finished and (self.picture is None or self.picture.exists())
+    picture: str | None
 
 
 @dataclass
@@ -95,6 +121,8 @@ class _Job:
             return Item(source, self.journal.read(progress.offsets[index]), task.picture)
         name = without_suffix(progress.name) + (f"#{index}" if source.is_video else "")
         facts["image_id"] = name if source.image_id is None else source.image_id
+        if progress.replaces and not index:
+            facts["replaces"] = progress.replaces
         entry = {"file": progress.identity, "file_name": str(source.path)} | facts
         return Item(source, entry, task.picture)
 
@@ -116,11 +144,17 @@ class _Job:
                 item.frame = frame
                 yield item
 
-        with video_writer(task.picture, video.rate) if task.picture else nullcontext() as write:
+        with ExitStack() as stack:
+            write = None
+            if task.picture:
+                partial = stack.enter_context(self.stages.folder.writing(task.picture, PICTURE))
+                write = stack.enter_context(video_writer(partial, video.rate))
             for item in self._recorded(items()):
                 if item.error:
                     raise InputError(f"{video.path}: {item.error}")
                 if write and item.frame is not None:
                     write(item.frame)
+            if write and not task.progress.offsets:
+                video.check_read_whole()  # there is no frame to make a file of
         video.check_read_whole()
         self.journal.add({"file": task.progress.identity, "finished": True})

@@ -1,75 +1,101 @@
 """What a folder of results holds already, and what each new file is called in it."""
 
 import hashlib
-import json
 import logging
-from collections import Counter
+import os
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from ..engine import Predictor
-from ..engine.config_checks import changed_from_stock
-from ..engine.weights import local_file
-from .inputs import PICTURES, Input
+from ..geometry import Camera
+from ..geometry.camera import WHOLE_SPHERE
+from ..io.ledger import file_digest
+from ..io.output_folder import OutputFolder
+from ..io.unledgered import picture_name, without_suffix
+from .inputs import Input
 from .journal import Journal, Progress
 
 logger = logging.getLogger(__name__)
 
 
-def fingerprint(predictor: Predictor, min_score: float | None) -> str:
-    """Of the weights and of the settings that decide the results, on any device."""
-    settings = {
-        key: value
-        for key, value in changed_from_stock(predictor.cfg).items()
-        if key.startswith(("MODEL.", "INPUT.", "TEST."))
-        and key not in ("MODEL.DEVICE", "MODEL.WEIGHTS")
-    }
-    with local_file(predictor.cfg.MODEL.WEIGHTS).open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256")
-    digest.update(json.dumps([settings, predictor.classes, min_score], sort_keys=True).encode())
-    return digest.hexdigest()
-
-
 def plan(
-    journal: Journal, inputs: Sequence[Input], predictor: Predictor, output: Path
+    journal: Journal, inputs: Sequence[Input], assumed: Camera | None, folder: OutputFolder
 ) -> list[Progress]:
-    """Each input's progress. A new file gets a name of its own, and a changed one starts again."""
+    """The progress of each of the `inputs`, which `journal` then lists.
+
+    A new file gets a name of its own. One that has changed, moved or been renamed starts again,
+    in place of its old results, and its old picture is deleted from `folder`.
+
+    Args:
+        assumed: the detector's camera, for inputs that state none.
+    """
     by_source = {file.source: file for file in journal.files.values()}
-    taken, plans = set(map(without_suffix, journal.files)), []
+    gone = _Gone(journal)
+    taken = set(map(without_suffix, journal.files))
+    plans = []
     for each in inputs:
-        source, stat = str(each.path.resolve()), each.path.stat() if each.path.exists() else None
-        size, changed = (stat.st_size, stat.st_mtime_ns) if stat else (0, 0)
-        facts = (
-            source,
-            size,
-            changed,
-            each.image_id,
-            each.category_ids,
-            each.camera or predictor.camera,
-        )
-        stamp = hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
-        known = by_source.get(source) or _moved(journal.files.get(each.name.as_posix()), size)
-        if known is None or known.stamp != stamp:
-            free = (name for name in _names(each) if without_suffix(name) not in taken)
-            name = known.name if known else next(free)
-            taken.add(without_suffix(name))
-            known = journal.files[name] = Progress(name, source, size, stamp)
-            with suppress(OSError):
-                picture_path(output, name, each).unlink()
-        plans.append(known)
-    ids = Counter(each.image_id for each in inputs if each.image_id is not None)
-    if shared := sum(count for count in ids.values() if count > 1):
-        logger.warning(
-            f"The labels give {shared} images ids that repeat; `file_name` tells them apart."
-        )
+        source = str(each.path.resolve())
+        stamp = _stamp(each, source, assumed)
+        before = by_source.get(source)
+        if before and before.stamp == stamp:
+            plans.append(before)
+            continue
+
+        moved = None if before else gone.claim(each, assumed)
+        if moved:
+            del journal.files[moved.name]
+            taken.remove(without_suffix(moved.name))
+        if outdated := before or moved:
+            folder.remove(picture_name(outdated.name, each.is_video))
+        free = (name for name in _names(each) if without_suffix(name) not in taken)
+        name = before.name if before else next(free)
+        taken.add(without_suffix(name))
+        progress = Progress(name, source, _size_and_time(each)[0], stamp)
+        progress.replaces = moved.name if moved else ""
+        journal.files[name] = progress
+        plans.append(progress)
+    _report_repeated_ids(inputs)
     return plans
 
 
-def _moved(namesake: Progress | None, size: int) -> Progress | None:
-    gone = namesake and namesake.size == size and not Path(namesake.source).exists()
-    return namesake if gone else None
+class _Gone:
+    """The files of a journal that are no longer where they were."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._by_size: dict[int, dict[str, list[Progress]]] = defaultdict(dict)
+        for file in journal.files.values():
+            if not Path(file.source).exists():
+                self._by_size[file.size].setdefault(file.digest, []).append(file)
+
+    def claim(self, new: Input, assumed: Camera | None) -> Progress | None:
+        """The one that `new` was before it moved, if any. Each is given once."""
+        by_digest = self._by_size.get(_size_and_time(new)[0])
+        if not by_digest or not os.access(new.path, os.R_OK):
+            return None
+        if same := by_digest.get(file_digest(new.path)):
+            return same.pop(0)
+        # Without a digest, the stamp tells: a move keeps a file's time of modification.
+        for file in by_digest.get("", ()):
+            if _stamp(new, file.source, assumed) == file.stamp:
+                by_digest[""].remove(file)
+                return file
+        return None
+
+
+def _size_and_time(each: Input) -> tuple[int, int]:
+    if not each.path.exists():
+        return 0, 0
+    status = each.path.stat()
+    return status.st_size, status.st_mtime_ns
+
+
+def _stamp(each: Input, source: str, assumed: Camera | None) -> str:
+    camera = each.camera or assumed or WHOLE_SPHERE
+    facts: tuple = (source, *_size_and_time(each), each.image_id, each.category_ids, camera)
+    if camera.grid and not camera.mount.is_level:  # 0.2.0 ignored this mount, so do those again
+        facts += ("level frame",)
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 
 def _names(each: Input) -> Iterator[str]:
@@ -79,9 +105,9 @@ def _names(each: Input) -> Iterator[str]:
         yield each.name.with_stem(f"{each.name.stem} ({number})").as_posix()
 
 
-def without_suffix(name: str) -> str:
-    return name.rpartition(".")[0] or name
-
-
-def picture_path(output: Path, name: str, source: Input) -> Path:
-    return output / PICTURES / (without_suffix(name) + (".mp4" if source.is_video else ".jpg"))
+def _report_repeated_ids(inputs: Sequence[Input]) -> None:
+    ids = Counter(each.image_id for each in inputs if each.image_id is not None)
+    if shared := sum(count for count in ids.values() if count > 1):
+        logger.warning(
+            f"The labels give {shared} images ids that repeat; `file_name` tells them apart."
+        )

@@ -4,83 +4,112 @@ import functools
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
-from detectron2.structures import Instances
 
-from ..data import People, read_image
-from ..data.objects import ImageObjects
-from ..engine import Predictor
+from ..detections import Detections
+from ..detectors.detector import Detector, camera_of
 from ..errors import InputError
 from ..evaluation.coco_results import result_entries
-from ..geometry import Camera
-from ..io.files import atomic_write
-from ..io.images import encode_image
+from ..io.images import encode_image, read_image
+from ..io.ledger import file_digest
+from ..io.output_folder import OutputFolder
 from ..labels.formats.coco import numbered
 from ..threads import cores, prefetched
+from ..views.viewer import Shot
 from ..vis.drawing import detection_marks
 from ..vis.marks import draw_marks
 from .inputs import RAW_SUFFIXES, Input
 from .journal import Entry
 
+PICTURE = "picture"  # the role of drawn images and videos in their folder
 _MOST_THREADS = 4  # of each stage
 _SURE = 0.5  # the least score in pictures, unless another is asked for
 
 
 @dataclass
 class Item:
+    """One image or frame on its way through the stages.
+
+    Attributes:
+        entry: for the journal. It has `results` once they are known.
+        picture: the name of its drawn copy in the folder of results, if it is to be drawn.
+        frame: its BGR pixels, if it is of a video.
+        is_new: whether its results were not in the journal.
+        error: what stopped it, if anything.
+    """
+
     source: Input
-    entry: Entry  # with `results` once they are known
-    picture: Path | None
+    entry: Entry
+    picture: str | None
     frame: np.ndarray | None = None
-    prepared: dict[str, Any] | None = None
+    shot: Shot | None = None
     is_new: bool = False
     error: InputError | None = None
 
 
 @dataclass(frozen=True)
 class Stages:
-    predictor: Predictor
+    """Runs `detector`, keeps the detections from `min_score` up, and draws them into `folder`."""
+
+    detector: Detector
     min_score: float | None
+    folder: OutputFolder
 
     def __call__(self, items: Iterable[Item], several: bool) -> Iterator[Item]:
-        """In order. The stages overlap, with few items between them."""
-        cfg = self.predictor.cfg
-        helpers = 1 if cfg.INPUT.TILE_SIZE else min(_MOST_THREADS, max(1, cores() // 2))
+        """The finished `items`, in order. The stages overlap, with few items between them.
+
+        Args:
+            several: whether there is more than one, so that each may get a share of the cores.
+        """
+        alone = self.detector.one_at_a_time
+        helpers = 1 if alone else min(_MOST_THREADS, max(1, cores() // 2))
         # A CPU's cores get more done on an image each than on one image together.
-        side_by_side = several and cfg.MODEL.DEVICE == "cpu" and not cfg.INPUT.TILE_SIZE
+        side_by_side = several and self.detector.runs_on_cpu and not alone
         with _sharing_cores(_MOST_THREADS if side_by_side else 1) as detectors:
             items = prefetched(functools.partial(_guarded, self._prepare), items, helpers)
             items = prefetched(functools.partial(_guarded, self._detect), items, detectors)
-            yield from prefetched(functools.partial(_guarded, _draw), items, helpers)
+            yield from prefetched(functools.partial(_guarded, self._draw), items, helpers)
 
     def _prepare(self, item: Item) -> None:
-        if (path := item.source.path).suffix.lower() in RAW_SUFFIXES:
+        path = item.source.path
+        if path.suffix.lower() in RAW_SUFFIXES:
             raise InputError(f"Cannot read {path}: export it as JPEG or MP4 first")
-        if "results" not in item.entry:
-            image = path if item.frame is None else item.frame
-            item.prepared = self.predictor.prepare(image, item.source.camera)
+        if "results" in item.entry:
+            return
+        image = path if item.frame is None else item.frame
+        camera = camera_of(image, item.source.camera, self.detector)
+        item.shot = self.detector.prepare(image, camera)
+        if not item.entry.get("frame"):
+            item.entry["digest"] = file_digest(path)
 
     def _detect(self, item: Item) -> None:
-        if (prepared := item.prepared) is not None:
-            item.prepared, found = None, self.predictor.detect(prepared)
-            found = found[found.scores >= (self.min_score or 0)]
-            item.entry |= self._described(found, prepared["camera"], item)
+        shot, item.shot = item.shot, None
+        if shot is not None:
+            found = self.detector.detect(shot)
+            item.entry |= self._described(found[found.scores >= (self.min_score or 0)], item)
             item.is_new = True
 
-    def _described(self, found: Instances, camera: Camera, item: Item) -> Entry:
-        classes, ids = self.predictor.classes, self.predictor.category_ids
-        if (own := item.source.category_ids).keys() & set(classes):
-            ids = list(numbered(classes, own).values())
-        kind = People if self.predictor.finds_people else ImageObjects
-        results = result_entries(kind.from_detections(found, camera), item.entry["image_id"], ids)
-        for result, index in zip(results, found.pred_classes.tolist(), strict=True):
+    def _described(self, found: Detections, item: Item) -> Entry:
+        classes, ids = self.detector.classes, self.detector.category_ids
+        if item.source.category_ids.keys() & set(classes):
+            ids = list(numbered(classes, item.source.category_ids).values())
+        results = result_entries(found, item.entry["image_id"], ids)
+        for result, index in zip(results, found.classes.tolist(), strict=True):
             result["category_name"] = classes[index]
         shown = _SURE if self.min_score is None else self.min_score
-        return {"results": results, "marks": detection_marks(found, classes, shown, camera)}
+        return {"results": results, "marks": detection_marks(found, classes, shown)}
+
+    def _draw(self, item: Item) -> None:
+        """A frame is drawn on in place."""
+        if item.picture is None:
+            return
+        if item.frame is not None:
+            draw_marks(item.frame, item.entry["marks"])
+            return
+        picture = draw_marks(read_image(item.source.path), item.entry["marks"])
+        self.folder.write(item.picture, encode_image(picture, ".jpg"), PICTURE)
 
 
 @contextmanager
@@ -93,19 +122,6 @@ def _sharing_cores(most: int) -> Iterator[int]:
         yield count if count > 1 else 0
     finally:
         torch.set_num_threads(threads)
-
-
-def _draw(item: Item) -> None:
-    """A frame is drawn on in place."""
-    if item.picture is None:
-        return
-    if item.frame is not None:
-        draw_marks(item.frame, item.entry["marks"])
-        return
-    content = encode_image(draw_marks(read_image(item.source.path), item.entry["marks"]), ".jpg")
-    item.picture.parent.mkdir(parents=True, exist_ok=True)
-    with atomic_write(item.picture) as file:
-        file.write(content)
 
 
 def _guarded(stage: Callable[[Item], None], item: Item) -> Item:

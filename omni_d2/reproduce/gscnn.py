@@ -8,14 +8,17 @@ from typing import NamedTuple
 
 from detectron2.data import DatasetCatalog
 
-from ..data import PanoramaMapper, register_dataset
+from ..checkpoints.loading import load_exactly
+from ..checkpoints.reading import read_checkpoint
+from ..config.loading import restore_config
+from ..data import register_dataset
 from ..data.single_objects import register_objects
-from ..engine.checkpoints import load_exactly
-from ..engine.settings import restore_config
-from ..engine.weights import read_checkpoint
+from ..engine.run_folder import FINAL_MODEL
 from ..labels import Description, load_dataset
+from ..methods import build_mapper
 from ..modeling import ObjectClassifier, build_model
 from ..vis import plots
+from .folder import ROLE
 from .runs import Outcome, Run, Study, carry_out
 from .tables import Table, scores
 
@@ -106,6 +109,8 @@ def _with_smallest_class(data: Description) -> tuple[Description, str]:
 
 
 def reproduce(study: Study, wanted: Sequence[int]) -> list[Table]:
+    """Carry out the runs of `study` that the `wanted` tables need, and return those tables."""
+
     def detectors(augmented: bool, data: Description = study.data) -> dict[str, Run]:
         runs = {name: _detector(study, each.key, augmented) for name, each in _DETECTORS.items()}
         if data == study.data:
@@ -147,7 +152,8 @@ def reproduce(study: Study, wanted: Sequence[int]) -> list[Table]:
                     for k, each in by_method(runs).items()
                     if each.folders
                 }
-                plots.precision_recall(curves, study.output / f"precision_recall_{name}.png")
+                with study.folder.writing(f"precision_recall_{name}.png", ROLE) as path:
+                    plots.precision_recall(curves, path)
         if 2 in wanted and all(each.folders for each in by_method(classifiers).values()):
             _figure_6(study, by_method(classifiers))
     return [builders[number]() for number in wanted]
@@ -231,18 +237,13 @@ def _figure_6(study: Study, outcomes: dict[tuple[str, str], Outcome]) -> None:
     record = max(DatasetCatalog.get(test), key=lambda r: r["object_box"][3] - r["object_box"][1])
     maps = {}
     for network in ("planar", "spherical"):
-        stored = read_checkpoint(path := outcomes[network, "random"].folders[0] / "model_final.pth")
-        cfg = restore_config(stored["config"], ["MODEL.WEIGHTS", str(path)])
-        load_exactly(model := build_model(cfg).eval(), stored, path)
+        stored = read_checkpoint(outcomes[network, "random"].folders[0] / FINAL_MODEL)
+        assert stored.description is not None
+        cfg = restore_config(stored.description.settings, ["MODEL.WEIGHTS", stored.source])
+        model, given = build_model(cfg).eval(), build_mapper(cfg, is_train=False)(record)
         assert isinstance(model, ObjectClassifier)
-        maps[network] = model.feature_maps(
-            given := PanoramaMapper(cfg, is_train=False)(record)
-        ).cpu()
+        load_exactly(model, stored)
+        maps[network] = model.feature_maps(given).cpu()
     image = given["image"].permute(1, 2, 0).numpy()
-    plots.feature_maps(
-        image,
-        record["object_box"],
-        maps["planar"],
-        maps["spherical"],
-        study.output / "feature_maps.png",
-    )
+    with study.folder.writing("feature_maps.png", ROLE) as path:
+        plots.feature_maps(image, record["object_box"], maps["planar"], maps["spherical"], path)

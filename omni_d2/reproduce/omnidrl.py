@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
-from ..engine.weights import read_checkpoint
+from ..checkpoints.reading import read_checkpoint
+from ..engine.run_folder import FINAL_MODEL
 from ..vis import plots
+from .folder import ROLE
 from .runs import Run, Study, carry_out
 from .tables import Table, scores
 
@@ -51,13 +53,14 @@ def _run(study: Study, key: str) -> Run:
 
 
 def reproduce(study: Study, wanted: Sequence[int]) -> list[Table]:
+    """Carry out the runs of `study`, draw the plots, and return the `wanted` tables."""
     done = carry_out(study, [_run(study, key) for key in _CONFIGS.values()])
     tables = {2: Table(2, "Table II: finding people"), 3: Table(3, "Table III: errors of position")}
     returns, curves = {}, {}
     for name, key in _CONFIGS.items():
         outcome, published = done[key], _PUBLISHED[name]
         learners = [
-            read_checkpoint(folder / "model_final.pth")["learner"] for folder in outcome.folders
+            read_checkpoint(folder / FINAL_MODEL).training["learner"] for folder in outcome.folders
         ]
         for number, columns in _COLUMNS.items():
             row = {title: scores(outcome, "episodes", metric) for title, metric in columns.items()}
@@ -78,6 +81,8 @@ def reproduce(study: Study, wanted: Sequence[int]) -> list[Table]:
             returns[name] = learners[0]["returns"].numpy()
             curves[name] = outcome.load("precision_recall.json")[0]["bbox"]
     if returns:
-        plots.reward_histograms(returns, study.output / "rewards.png")
-        plots.precision_recall(curves, study.output / "precision_recall.png")
+        with study.folder.writing("rewards.png", ROLE) as path:
+            plots.reward_histograms(returns, path)
+        with study.folder.writing("precision_recall.png", ROLE) as path:
+            plots.precision_recall(curves, path)
     return [tables[number] for number in wanted]

@@ -17,10 +17,12 @@ import torch
 
 from ..engine import load_config, train_or_evaluate
 from ..engine.run import seconds_per_step
+from ..engine.run_folder import CHECKPOINT, FINAL_MODEL, RESULTS, RunFolder
 from ..errors import InputError
-from ..io.files import write_json
+from ..geometry.camera import WHOLE_SPHERE
 from ..labels import Description, load_dataset
-from ..labels.placing import dataset_camera
+from ..labels.cameras import stated_camera
+from .folder import ROLE, SETTINGS, TIMINGS, StudyFolder
 
 DIVERGED = "diverged.txt"
 _SET_BY_STUDY = ("SEED", "OUTPUT_DIR")
@@ -32,7 +34,7 @@ class Study:
     """What all runs of one reproduction share."""
 
     data: Description
-    output: Path
+    folder: StudyFolder  # open
     minutes: float | None  # for each method; None for the paper's schedules, and 0 to time only
     paper_size: bool
     seeds: int = 1
@@ -41,11 +43,14 @@ class Study:
 
     @property
     def threads(self) -> int:
+        """How many each run may use."""
         return max(1, torch.get_num_threads() // self.jobs)
 
 
 @dataclass(frozen=True)
 class Run:
+    """One config with its KEY VALUE `options`, which is trained once for each seed."""
+
     name: str
     config: str
     options: Sequence[str] = ()
@@ -56,47 +61,58 @@ class Run:
 
 @dataclass(frozen=True)
 class Outcome:
+    """What became of a `Run`."""
+
     steps: int
     seconds_per_step: float
     folders: list[Path]  # one for each seed that was trained
 
-    def load(self, file: str = "results.json") -> list[Any]:
-        return [json.loads((folder / file).read_text()) for folder in self.folders]
+    def load(self, name: str = RESULTS) -> list[Any]:
+        """The values in the JSON file `name` of each seed."""
+        paths = [_file_in(folder, name) or folder / name for folder in self.folders]
+        return [json.loads(path.read_bytes()) for path in paths]
 
 
 def carry_out(study: Study, runs: Sequence[Run]) -> dict[str, Outcome]:
+    """Time and train those of the `runs` that `study` lacks. Returns all outcomes by name."""
     runs = list({run.name: run for run in runs}.values())
     fixed = (*_SET_BY_STUDY, *(_SET_BY_BUDGET if study.minutes else ()))
     if clash := set(study.options[::2]) & set(fixed):
         raise InputError(
             f"--seeds, --output and --budget decide {min(clash)}: leave it out of --set"
         )
-    for run in runs:
-        load_config(run.config, [*run.options, *study.options])  # fails before any work is done
+    # A config that cannot work fails here, before any work is done.
+    configs = [load_config(run.config, [*run.options, *study.options]) for run in runs]
     _claim_folder(study)
-    timed = {run.timed_as or run.name: run for run in reversed(runs)}
-    _each(study, _time, [run for run in timed.values() if not _timing_file(study, run).exists()])
+    _time_steps(study, runs)
+
     outcomes, jobs = {}, []
-    for run in runs:
-        step = json.loads(_timing_file(study, run).read_text())
-        steps = load_config(run.config, [*run.options, *study.options]).SOLVER.MAX_ITER
+    for run, cfg in zip(runs, configs, strict=True):
+        step, steps = study.folder.read_json(_timing_name(run)), cfg.SOLVER.MAX_ITER
         if study.minutes is not None:
             steps = max(1, round(60 * study.minutes * run.share / step)) if study.minutes else 0
-        folders = [
-            study.output / run.name / f"seed{seed}" for seed in range(study.seeds if steps else 0)
-        ]
+        seeds = range(study.seeds if steps else 0)
+        folders = [study.folder.path / run.name / f"seed{seed}" for seed in seeds]
         outcomes[run.name] = Outcome(steps, step, folders)
         for seed, folder in enumerate(folders):
             schedule = {"SEED": seed, "OUTPUT_DIR": folder, "SOLVER.MAX_ITER": steps}
             if study.minutes:
                 schedule |= _shortened(run, steps)
-            if not any((folder / name).exists() for name in ("results.json", DIVERGED)):
+            if not ((folder / DIVERGED).exists() or _file_in(folder, RESULTS)):
                 extra = [str(part) for pair in schedule.items() for part in pair]
-                jobs.append((seed, replace(run, options=[*run.options, *study.options, *extra])))
+                options = [*run.options, *study.options, *extra]
+                jobs.append((seed, replace(run, options=options, data=run.data or study.data)))
     _each(study, _train, [run for _, run in sorted(jobs, key=lambda job: job[0])])
     for outcome in outcomes.values():
         outcome.folders[:] = [each for each in outcome.folders if not (each / DIVERGED).exists()]
     return outcomes
+
+
+def _file_in(folder: Path, name: str) -> Path | None:
+    if not folder.is_dir():
+        return None
+    with RunFolder(folder) as run:
+        return run.find(name)
 
 
 def _shortened(run: Run, steps: int) -> dict[str, Any]:
@@ -112,6 +128,7 @@ def _shortened(run: Run, steps: int) -> dict[str, Any]:
 
 def _claim_folder(study: Study) -> None:
     """So that a rerun goes on with the same experiment, and mixes no other into it."""
+    folder = study.folder
     settings = {
         "data": _fingerprint(study.data),
         "--jobs or cores": study.threads,
@@ -119,25 +136,46 @@ def _claim_folder(study: Study) -> None:
         "paper_size": study.paper_size,
         "options": list(study.options),
     }
-    (timings := study.output / "seconds_per_step").mkdir(parents=True, exist_ok=True)
-    if not (file := study.output / "study.json").exists() or not any(timings.iterdir()):
-        write_json(settings, file)
-    stored = json.loads(file.read_text())
-    if changed := [key for key in settings if stored.get(key) != settings[key]]:
-        raise InputError(f"{study.output} holds runs with other {changed[0]}. Give a new --output.")
+    stored = folder.read_json(SETTINGS)
+    if stored is None or not any(name.startswith(TIMINGS) for name in folder.names(ROLE)):
+        folder.write_json(SETTINGS, settings, ROLE)
+    elif changed := [key for key in settings if stored.get(key) != settings[key]]:
+        raise InputError(f"{folder.path} holds runs with other {changed[0]}. Give a new --output.")
+
+
+def _time_steps(study: Study, runs: Sequence[Run]) -> None:
+    def keep(run: Run, seconds: float) -> None:
+        study.folder.write_json(_timing_name(run), seconds, ROLE)
+
+    untimed = [
+        replace(run, options=[*run.options, *study.options], data=run.data or study.data)
+        for name, run in {_timing_name(run): run for run in reversed(runs)}.items()
+        if not study.folder.find(name)
+    ]
+    _each(study, _time, untimed, keep)
+
+
+def _timing_name(run: Run) -> str:
+    return f"{TIMINGS}/{run.timed_as or run.name}.json"
 
 
 def _fingerprint(data: Description) -> str:
     """Of the classes, the camera, and each split's images and labels. The folder may move."""
     dataset = load_dataset(data)
-    camera = dataset_camera(data)
+    camera = stated_camera(data) or WHOLE_SPHERE
     splits = {
         k: [(i.name, i.size, i.labels) for i in images] for k, images in dataset.splits.items()
     }
     return hashlib.sha256(repr((dataset.classes, camera, splits)).encode()).hexdigest()
 
 
-def _each(study: Study, work: Callable[[Study, Run], None], runs: Sequence[Run]) -> None:
+def _each(
+    study: Study,
+    work: Callable[[Run], Any],
+    runs: Sequence[Run],
+    keep: Callable[[Run, Any], None] = lambda *_: None,
+) -> None:
+    """Does `work` in a process for each run, and calls `keep` with its result in this one."""
     context = multiprocessing.get_context("spawn")
     failed = threading.Event()
 
@@ -145,11 +183,13 @@ def _each(study: Study, work: Callable[[Study, Run], None], runs: Sequence[Run])
         if failed.is_set():
             return
         with ProcessPoolExecutor(1, context, _set_up_process, (study.threads,)) as process:
-            if error := process.submit(work, study, run).exception():
+            result = process.submit(work, run)
+            if error := result.exception():
                 failed.set()
                 if isinstance(error, BrokenProcessPool):
                     raise MemoryError(f"The run {run.name} was killed, perhaps for lack of memory")
                 raise error
+        keep(run, result.result())
 
     with ThreadPoolExecutor(study.jobs) as slots:
         try:
@@ -164,20 +204,19 @@ def _set_up_process(count: int) -> None:
     cv2.setNumThreads(count)
 
 
-def _time(study: Study, run: Run) -> None:
-    cfg = load_config(run.config, [*run.options, *study.options, "OUTPUT_DIR", str(study.output)])
-    write_json(seconds_per_step(cfg, run.data or study.data), _timing_file(study, run))
+def _time(run: Run) -> float:
+    assert run.data is not None
+    return seconds_per_step(load_config(run.config, run.options), run.data)
 
 
-def _timing_file(study: Study, run: Run) -> Path:
-    return study.output / "seconds_per_step" / f"{run.timed_as or run.name}.json"
-
-
-def _train(study: Study, run: Run) -> None:
-    folder = Path((cfg := load_config(run.config, run.options)).OUTPUT_DIR)
+def _train(run: Run) -> None:
+    cfg, divergence = load_config(run.config, run.options), None
     try:
-        train_or_evaluate(cfg, run.data or study.data, resume=True)
+        train_or_evaluate(cfg, run.data, resume=True)
     except FloatingPointError as error:
-        (folder / DIVERGED).write_text(str(error))
-    for checkpoint in folder.glob("model_[0-9]*.pth"):
-        checkpoint.unlink()
+        divergence = str(error)
+    with RunFolder(Path(cfg.OUTPUT_DIR)) as folder:
+        if divergence is not None:
+            folder.write(DIVERGED, divergence.encode(), ROLE)
+        for name in set(folder.names(CHECKPOINT)) - {FINAL_MODEL}:
+            folder.remove(name)

@@ -1,6 +1,5 @@
 """Tables of measured and published figures, as Markdown and JSON."""
 
-import json
 import re
 import statistics
 from collections.abc import Sequence
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from ..io.files import write_json
+from .folder import ROLE
 from .runs import DIVERGED, Outcome, Study
 
 Cell = list[float | None] | str  # one value for each seed, or a published figure
@@ -17,11 +16,14 @@ Cell = list[float | None] | str  # one value for each seed, or a published figur
 
 @dataclass
 class Table:
+    """One of a paper's tables: `rows` by method, each with its cells by column."""
+
     number: int
     title: str
     rows: dict[str, dict[str, Cell]] = field(default_factory=dict)
 
     def markdown(self) -> str:
+        """The table under its title, with the seeds of each cell summed up."""
         columns = list(dict.fromkeys(column for row in self.rows.values() for column in row))
         body = [
             [name, *(_text(row.get(c, [])) for c in columns)] for name, row in self.rows.items()
@@ -31,6 +33,7 @@ class Table:
 
 
 def scores(outcome: Outcome, task: str, metric: str) -> Cell:
+    """For each seed of `outcome`, its `metric` in the result `task`, such as AP50 in bbox."""
     return [results.get(task, {}).get(metric) for results in outcome.load()]
 
 
@@ -52,8 +55,9 @@ def _escaped(text: str) -> str:
 
 
 def write_tables(study: Study, tables: Sequence[Table]) -> Path:
-    """They join the tables that the folder has. Returns the Markdown file."""
-    stored = json.loads(file.read_text()) if (file := study.output / "tables.json").exists() else []
+    """Add `tables` to those in the folder of `study`, and return the Markdown file of them all."""
+    folder = study.folder
+    stored = folder.read_json("tables.json") or []
     by_number = {table.number: table for table in [*(Table(**each) for each in stored), *tables]}
     tables = [by_number[number] for number in sorted(by_number)]
     budget = (
@@ -65,13 +69,9 @@ def write_tables(study: Study, tables: Sequence[Table]) -> Path:
         f"# {_escaped(study.data.root.resolve().name)}\n\nModels of {size} size, with {budget}. "
         f"Figures are {seeds}. The paper's figures are from its own data.\n"
     )
-    if diverged := sorted(
-        path.parent.relative_to(study.output) for path in study.output.glob(f"*/*/{DIVERGED}")
-    ):
-        heading += (
-            f"\nThese runs diverged, and are left out: {_escaped(', '.join(map(str, diverged)))}.\n"
-        )
-    page = study.output / "tables.md"
-    page.write_text("\n".join([heading, *(table.markdown() for table in tables)]), encoding="utf-8")
-    write_json([asdict(table) for table in tables], file)
-    return page
+    marks = sorted(folder.path.glob(f"*/*/{DIVERGED}"))
+    if diverged := ", ".join(str(mark.parent.relative_to(folder.path)) for mark in marks):
+        heading += f"\nThese runs diverged, and are left out: {_escaped(diverged)}.\n"
+    folder.write_json("tables.json", [asdict(table) for table in tables], ROLE)
+    page = "\n".join([heading, *(table.markdown() for table in tables)])
+    return folder.write("tables.md", page.encode(), ROLE)

@@ -14,7 +14,7 @@ from numpy.random import Generator
 from ..errors import InputError
 from ..geometry import Equirectangular
 from ..io.images import read_image
-from ..io.listing import IMAGE_SUFFIXES
+from ..io.listing import IMAGE_SUFFIXES, files_under
 from .render import render_figure, render_scene
 
 _MASK = "_mask"
@@ -29,7 +29,13 @@ Loader = Callable[[], np.ndarray]
 
 
 def figures(folder: Path | None, split: str, scenes: int, random: Generator) -> list[np.ndarray]:
-    """BGRA cut-outs, tight around each person."""
+    """[rows, columns, 4] BGRA cut-outs, tight around each person.
+
+    Args:
+        folder: of photos with masks, or of cut-outs. Without one, `random` generates figures.
+        split: "train" or "test".
+        scenes: how many they are for, which limits how many are generated.
+    """
     if folder is None:
         return [_tight(render_figure(random)) for _ in range(min(scenes, 400))]
     files = _images_in(folder)
@@ -45,7 +51,13 @@ def figures(folder: Path | None, split: str, scenes: int, random: Generator) -> 
 
 
 def backgrounds(folder: Path | None, split: str, scenes: int, random: Generator) -> list[Loader]:
-    """Each gives a panorama of the whole sphere when it is called."""
+    """Functions that each give a BGR panorama of the whole sphere.
+
+    Args:
+        folder: of panoramas. Without one, `random` generates streets.
+        split: "train" or "test".
+        scenes: how many they are for, which limits how many are generated.
+    """
     if folder is None:
         camera, count = Equirectangular(768, 384), min(scenes, _MOST_HELD)
         return [render_scene(camera, random, pedestrians=False)[0].view for _ in range(count)]
@@ -60,8 +72,7 @@ def backgrounds(folder: Path | None, split: str, scenes: int, random: Generator)
 def _images_in(folder: Path) -> list[Path]:
     if not folder.is_dir():
         raise InputError(f"There is no folder at {folder}")
-    files = (file for file in folder.rglob("[!.]*") if file.suffix.lower() in IMAGE_SUFFIXES)
-    return sorted(files, key=lambda file: (file.name, file))
+    return sorted(files_under(folder, IMAGE_SUFFIXES), key=lambda file: (file.name, file))
 
 
 def _share(files: list[Path], split: str, folder: Path) -> list[Path]:

@@ -1,7 +1,8 @@
-"""Changes to a panorama that keep it a panorama. `Objects` has the matching changes to labels."""
+"""Random changes to a panorama that keep it a panorama, and to its labels with it."""
 
 import functools
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -9,18 +10,20 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
+from .. import geometry
+from ..detections import Detections
 from ..geometry import Camera, Equirectangular, rotation_matrix
-from ..geometry.rotations import compose
+from ..geometry.rotations import compose, rotate
 from .resampling import sample
 
 
 def or_global(random: Generator | None) -> Generator:
-    """Without a generator, one that follows numpy's global seed, as detectron2's loaders set it."""
+    """`random`, or else a generator that follows numpy's global seed, which detectron2 sets."""
     return random or np.random.default_rng(np.random.randint(2**32))
 
 
 def random_rotation(max_tilt: float, random: Generator) -> Tensor:
-    """Uniform over the rotations that move the vertical by at most `max_tilt` degrees."""
+    """A [3, 3] rotation, uniform over those that move the vertical by up to `max_tilt` degrees."""
     before, after = torch.from_numpy(random.uniform(-180, 180, 2))
     tilt = math.degrees(math.acos(random.uniform(math.cos(math.radians(max_tilt)), 1)))
     zero = torch.zeros_like(before)
@@ -29,28 +32,59 @@ def random_rotation(max_tilt: float, random: Generator) -> Tensor:
 
 @functools.lru_cache(maxsize=2)
 def pixel_rays(camera: Camera) -> Tensor:
+    """The [height, width, 3] unit rays of `camera` in its own frame, kept for the next call."""
     return camera.pixel_rays()[0]
 
 
 def rotate_image(image: np.ndarray, rotation: Tensor) -> np.ndarray:
-    """A full-sphere panorama with each ray r moved to `rotation @ r`."""
+    """The whole-sphere panorama `image`, with each ray r moved by the [3, 3] `rotation @ r`."""
     camera = Equirectangular(image.shape[1], image.shape[0])
     pixels = camera.project(pixel_rays(camera) @ rotation.float())[0]
     return sample(image, pixels.numpy(), wraps=True)
 
 
-def random_band(
-    first: float, last: float, height: int, multiple: int, random: Generator
-) -> tuple[int, int]:
-    """Top and bottom of a band that holds the rows `first` to `last`, with a little to spare."""
-    first, last = math.floor(first), min(math.ceil(last), height)
-    rows = min(height, math.ceil((last - first + multiple / 4) / multiple) * multiple)
-    top = int(random.integers(max(0, last - rows), min(first, height - rows) + 1))
-    return top, top + rows
+def rotate_objects(objects: Detections, rotation: Tensor) -> Detections:
+    """The `objects` of a level whole-sphere panorama, moved as by `rotate_image`."""
+    whole, camera = objects.joined(), Equirectangular(objects.camera.width, objects.camera.height)
+    if whole.spherical is None:
+        outlines = geometry.rectangle_outlines(whole.boxes, camera)
+    else:
+        outlines = geometry.spherical_outlines(whole.spherical)
+    return replace(
+        whole,
+        boxes=geometry.enclose_outlines(rotate(rotation.to(outlines), outlines), camera),
+        spherical=geometry.rotate_spherical_boxes(whole.spherical_boxes(), rotation),
+    )
+
+
+def crop_to_random_band(
+    image: np.ndarray, objects: Detections, multiple: int, random: Generator
+) -> tuple[np.ndarray, Detections]:
+    """Cut a panorama `image` down to rows that hold all its `objects`, with a little to spare.
+
+    Args:
+        objects: at least one.
+        multiple: the number of rows is a multiple of this, or all of them.
+    """
+    assert objects.camera.grid is not None
+    first = math.floor(objects.boxes[:, 1].min())
+    last = min(math.ceil(objects.boxes[:, 3].max()), len(image))
+    rows = min(len(image), math.ceil((last - first + multiple / 4) / multiple) * multiple)
+    top = int(random.integers(max(0, last - rows), min(first, len(image) - rows) + 1))
+    boxes = objects.boxes - objects.boxes.new_tensor([0, top, 0, top])
+    camera = objects.camera.grid.band(top, top + rows)
+    return image[top : top + rows], replace(objects, camera=camera, boxes=boxes)
+
+
+def turn_upside_down(image: np.ndarray, objects: Detections) -> tuple[np.ndarray, Detections]:
+    """Flip a flat `image` and the pixel boxes of its `objects` from top to bottom."""
+    x1, y1, x2, y2 = objects.boxes.unbind(1)
+    boxes = torch.stack([x1, len(image) - y2, x2, len(image) - y1], dim=1)
+    return cv2.flip(image, 0), replace(objects, boxes=boxes, spherical=None)
 
 
 def jitter_colors(image: np.ndarray, strength: float, random: Generator) -> np.ndarray:
-    """A random gain, gamma and colour balance, as another camera or exposure would give."""
+    """The uint8 `image` with its gain, gamma and colour balance changed by up to `strength`."""
     gain, gamma = np.exp(random.uniform(-strength, strength, 2))
     balance = np.exp(random.uniform(-strength, strength, 3) / 3)
     levels = np.linspace(0, 1, 256)[:, None] ** gamma * gain * balance

@@ -1,4 +1,4 @@
-"""Draws boxes on an image: across the seam, and as curves if they are spherical."""
+"""Draws boxes on an image: across the seam, and as curves if they are not rectangles."""
 
 from collections.abc import Sequence
 
@@ -6,72 +6,94 @@ import cv2
 import numpy as np
 from detectron2.structures import Instances
 
-from ..conventions import FULL_SPHERE
-from ..data.objects import ANY_CLASS, ImageObjects
-from ..geometry import Camera, Equirectangular, LonLatGrid, spherical_outlines
-from .marks import Mark, closed_curve, colour_of, draw_marks
-from .people import people_marks
+from ..data.instances import CameraInstances, from_instances
+from ..detections import ANY_CLASS, Detections
+from ..geometry import Camera, image_camera, spherical_outlines
+from .marks import Caption, Mark, closed_curve, colour_of, draw_marks
 
 _POINTS_PER_EDGE = 128
 _GAP = np.full((1, 2), np.nan)
+_GREY = (160, 160, 160)
 
 
 def draw_detections(
     image: np.ndarray,
-    detections: Instances,
+    detections: Instances | Detections,
     classes: Sequence[str],
     min_score: float = 0.5,
-    latitude: tuple[float, float] = FULL_SPHERE,
+    camera: Camera | None = None,
 ) -> np.ndarray:
-    """A copy of the BGR image, with what `Predictor` found in it."""
-    camera = Equirectangular(image.shape[1], image.shape[0], latitude)
-    return draw_marks(image.copy(), detection_marks(detections, classes, min_score, camera))
+    """A copy of the [height, width, 3] BGR `image`, with what was found in it.
+
+    Args:
+        detections: such as `Predictor` gives, which know their camera.
+        classes: the names that their classes index.
+        min_score: weaker ones are left out.
+        camera: for `Instances` from elsewhere. Without it, their image is taken for a panorama.
+    """
+    size, curves = (image.shape[1], len(image)), None
+    if isinstance(detections, Detections):
+        found = detections
+    elif isinstance(detections, CameraInstances) and camera is None:
+        found = from_instances(detections, detections.camera)
+    else:
+        found = from_instances(detections, image_camera(camera, size))
+        if detections.has("pred_outlines"):  # they hold, whatever the camera was
+            outlines = detections.pred_outlines.cpu()[found.scores >= min_score]
+            curves = [closed_curve(outline, size[0]) for outline in outlines.double().numpy()]
+    return draw_marks(image.copy(), detection_marks(found, classes, min_score, curves))
 
 
-def draw_objects(image: np.ndarray, objects: ImageObjects, classes: Sequence[str]) -> np.ndarray:
-    """A copy of the BGR image. Ignored objects are grey."""
-    return draw_marks(image.copy(), _marks(objects, _curves(objects), classes, with_scores=False))
+def draw_labels(image: np.ndarray, labels: Detections, classes: Sequence[str]) -> np.ndarray:
+    """A copy of the BGR `image`, with its `labels` named by `classes`. Ignored ones are grey."""
+    captions = []
+    columns = labels.boxes.tolist(), labels.classes.tolist(), labels.ignored.tolist()
+    for (x, y, _, _), index, ignored in zip(*columns, strict=True):
+        name = "ignored" if index == ANY_CLASS else classes[index]
+        captions.append((name, x, y, _GREY if ignored else colour_of(index)))
+    return draw_marks(image.copy(), _marks(_curves(labels), captions))
 
 
 def detection_marks(
-    found: Instances, classes: Sequence[str], min_score: float, camera: Camera
+    found: Detections,
+    classes: Sequence[str],
+    min_score: float,
+    curves: Sequence[np.ndarray] | None = None,
 ) -> list[Mark]:
-    if found.has("pred_ground_boxes"):
-        return people_marks(found, min_score)
-    objects = ImageObjects.from_detections(found := found[found.scores >= min_score], camera)
-    if found.has("pred_outlines"):
-        curves = [closed_curve(each, np.inf) for each in found.pred_outlines.double().numpy()]
-    else:
-        curves = _curves(objects)
-    return _marks(objects, curves, classes, with_scores=True)
+    """What `draw_detections` draws of what was `found`, in plain values that can be stored.
+
+    An object on the ground is captioned with its distance, and has a colour of its own.
+
+    Args:
+        curves: [P, 2] pixels around each object from `min_score` up, in place of its box.
+    """
+    shown = (found.scores >= min_score).nonzero()[:, 0]
+    captions = []
+    for row in shown.tolist():
+        (x, y, _, _), score = found.boxes[row].tolist(), float(found.scores[row])
+        if found.ground is None:
+            index = int(found.classes[row])
+            captions.append((f"{classes[index]} {score:.0%}", x, y, colour_of(index)))
+        else:
+            captions.append((f"{found.ground[row, 0]:.1f} m, {score:.0%}", x, y, colour_of(row)))
+    return _marks(_curves(found[shown]) if curves is None else curves, captions)
 
 
-def _marks(
-    objects: ImageObjects, curves: list[np.ndarray], classes: Sequence[str], with_scores: bool
-) -> list[Mark]:
-    columns = objects.boxes, objects.classes, objects.scores, objects.ignored
-    marks = []
-    for curve, *row in zip(curves, *(column.tolist() for column in columns), strict=True):
-        (x, y, _, _), index, score, ignored = row
-        name = "ignored" if index == ANY_CLASS else classes[index]
-        colour = (160, 160, 160) if ignored else colour_of(index)
-        text = f"{name} {score:.0%}" if with_scores else name
-        marks.append((curve.round(1).tolist(), (text, x, y, colour)))
-    return marks
+def _marks(curves: Sequence[np.ndarray], captions: Sequence[Caption]) -> list[Mark]:
+    return list(zip((curve.round(1).tolist() for curve in curves), captions, strict=True))
 
 
-def _curves(objects: ImageObjects) -> list[np.ndarray]:
+def _curves(objects: Detections) -> list[np.ndarray]:
+    """[P, 2] pixels around each object, with a gap at each NaN."""
     camera = objects.camera
+    if objects.ground is not None or (objects.spherical is not None and not camera.wraps):
+        return [closed_curve(each, camera.width) for each in objects.outlines().double().numpy()]
     if objects.spherical is None:
         curves = list(objects.boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3], [0, 1]]].numpy())
-    elif isinstance(camera, LonLatGrid):
-        pixels = camera.project(spherical_outlines(objects.spherical, _POINTS_PER_EDGE))[0]
+    else:  # near a pole, an edge needs many points
+        pixels = camera.project_level(spherical_outlines(objects.spherical, _POINTS_PER_EDGE))[0]
         dense = camera.unwrapped(pixels[:, [*range(4 * _POINTS_PER_EDGE), 0]]).float().numpy()
         curves = [cv2.approxPolyDP(curve, 0.3, False)[:, 0].astype(float) for curve in dense]
-    else:
-        pixels, seen = camera.project_level(spherical_outlines(objects.spherical))
-        outlines = pixels.masked_fill(~seen[..., None], np.nan).numpy()
-        return [closed_curve(outline, np.inf) for outline in outlines]
     return [_on_both_sides(curve, camera.width) if camera.wraps else curve for curve in curves]
 
 

@@ -11,25 +11,20 @@ from ..errors import InputError
 from ..geometry import Camera, enclose_ground_boxes, ground_outlines
 from ..modeling.omnidrl.spaces import GroundSpace
 from ..views.resampling import sample
-from .marks import Caption, Mark, closed_curve, colour_of, draw_curve, with_captions
+from .marks import Caption, closed_curve, colour_of, draw_curve, with_captions
 
 _ACTIONS = (*GroundSpace.moves, "trigger")
 _PAPER, _GRID = (250, 250, 250), (205, 205, 205)
 
 
-def people_marks(found: Instances, min_score: float) -> list[Mark]:
-    """Each person's outline, distance and score."""
-    marks = []
-    for index in (found.scores >= min_score).nonzero()[:, 0].tolist():
-        x, y, _, _ = found.pred_boxes.tensor[index].tolist()
-        curve = closed_curve(found.pred_outlines[index].double().numpy(), found.image_size[1])
-        text = f"{found.pred_ground_boxes[index, 0]:.1f} m, {found.scores[index]:.0%}"
-        marks.append((curve.round(1).tolist(), (text, x, y, colour_of(index))))
-    return marks
-
-
 def draw_map(found: Instances, min_score: float = 0.5, size: int = 640) -> np.ndarray:
-    """The ground from above, with the camera in the middle and azimuth 0 at the top."""
+    """A BGR map of the ground, with the camera in the middle and azimuth 0 at the top.
+
+    Args:
+        found: people, as `Predictor` gives them.
+        min_score: weaker ones are left out.
+        size: pixels a side.
+    """
     shown = (found.scores >= min_score).nonzero()[:, 0].tolist()
     farthest = max([3.5, *found.pred_ground_boxes[shown, 0].tolist()])
     step = math.ceil(farthest / 6)
@@ -53,7 +48,15 @@ def draw_map(found: Instances, min_score: float = 0.5, size: int = 640) -> np.nd
 def draw_episode(
     image: np.ndarray, found: Instances, index: int, camera: Camera, size: int = 160
 ) -> np.ndarray:
-    """A strip of the boxes that the agent saw for one person, and its actions, then the result."""
+    """A BGR strip of the boxes that the agent saw for one person, its actions, and the result.
+
+    Args:
+        image: [height, width, 3] BGR.
+        found: the people in it, as `Predictor` gives them.
+        index: which of them.
+        camera: that of the image, at any size.
+        size: pixels a side of each step's picture.
+    """
     if not found.has("trails"):
         raise InputError("Only the episodes of an agent that moves ground boxes can be drawn")
     camera, steps = camera.for_image(image.shape[1], len(image)), int(found.steps[index])
@@ -65,11 +68,11 @@ def draw_episode(
     offsets = (np.stack(np.meshgrid(*[np.arange(size)] * 2), axis=-1) + 0.5 - size / 2) / zoom
     window = sample(image, (middle.numpy() + offsets).astype(np.float32), camera.wraps)
     pixels, seen = camera.project_level(ground_outlines(boxes, camera))
-    outlines = (camera.offsets(middle, pixels) * zoom + size / 2).masked_fill(
-        ~seen[..., None], np.nan
-    )
+    outlines = camera.offsets(middle, pixels) * zoom + size / 2
+    outlines[~seen] = np.nan
     tiles = []
     for title, outline in zip(titles, outlines.numpy(), strict=True):
-        draw_curve(tile := window.copy(), closed_curve(outline, np.inf), colour_of(index), 2)
+        tile = window.copy()
+        draw_curve(tile, closed_curve(outline, np.inf), colour_of(index), 2)
         tiles.append(with_captions(tile, [(title, 0, 0, _PAPER)], max(10, size // 12)))
     return np.hstack(tiles)

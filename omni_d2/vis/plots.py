@@ -22,7 +22,11 @@ def _panels(count: int, columns: int = _MOST_COLUMNS, size: float = 3.2) -> tupl
 
 
 def precision_recall(curves: Mapping[str, Mapping[str, Sequence[float]]], path: Path) -> None:
-    """A panel for each class, from each method's precisions at even recalls from 0 to 1."""
+    """Plot a panel for each class into the file `path`.
+
+    Args:
+        curves: by method and then by class, the precisions at even recalls from 0 to 1.
+    """
     classes = list(dict.fromkeys(name for each in curves.values() for name in each))[:_MOST_CLASSES]
     figure, panels = _panels(len(classes))
     for name, panel in zip(classes, panels, strict=True):
@@ -37,7 +41,7 @@ def precision_recall(curves: Mapping[str, Mapping[str, Sequence[float]]], path: 
 
 
 def reward_histograms(returns: Mapping[str, np.ndarray], path: Path) -> None:
-    """For each method, how the rewards of its episodes spread, over the course of training."""
+    """Plot into `path` how each method's [episodes] `returns` spread over its training."""
     figure, panels = _panels(len(returns))
     for (method, rewards), panel in zip(returns.items(), panels, strict=True):
         panel.set(title=method, xlabel="episodes so far", ylabel="reward of an episode")
@@ -52,9 +56,13 @@ def reward_histograms(returns: Mapping[str, np.ndarray], path: Path) -> None:
 def feature_maps(
     image: np.ndarray, box: Sequence[float], planar: Tensor, spherical: Tensor, path: Path
 ) -> None:
-    """An RGB image with a box in shares of its size, and the liveliest of each network's maps.
+    """Plot one object and the most varied feature map of each network into the file `path`.
 
-    `planar` is [C, rows, columns], and `spherical` is [C, gamma, beta, alpha].
+    Args:
+        image: [height, width, 3] RGB.
+        box: the object's XYXY, in shares of the image's size.
+        planar: [C, rows, columns].
+        spherical: [C, gamma, beta, alpha].
     """
     figure, panels = _panels(2 + _GAMMAS, columns=4, size=2.6)
     planar, spherical = (maps[maps.flatten(1).std(dim=1).argmax()] for maps in (planar, spherical))

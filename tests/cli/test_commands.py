@@ -31,7 +31,7 @@ def test_synth_then_check(tmp_path, capsys):
 
 def test_check_draws_the_labels(mirror_scenes, tmp_path):
     assert main(["check", str(mirror_scenes), "--draw", str(tmp_path), "--samples", "2"]) == 0
-    first, _ = sorted(tmp_path.iterdir())
+    first, _ = sorted(tmp_path.glob("*.jpg"))
     originals = mirror_scenes.glob(f"*/{first.name.rpartition('_')[2]}")
     changes = [
         abs(read_image(first).astype(int) - read_image(each)).max(2) > 60 for each in originals

@@ -11,6 +11,7 @@ from omni_d2.cli import main
 from omni_d2.data import read_image, write_image
 from omni_d2.geometry import Equirectangular, KannalaBrandt, Mount, Unified, ground_iou, load_camera
 from omni_d2.labels import Label, load_dataset
+from omni_d2.labels.carrying import LabelCarrier
 from omni_d2.synth import GENERIC_MIRROR
 from omni_d2.views.reprojection import Reprojection
 
@@ -48,7 +49,7 @@ def test_a_label_stays_on_its_pixels(target, left):
     image = np.zeros((360, 720, 3), np.uint8)
     image[220:290, np.arange(left, left + 50) % 720] = 255
     reprojection = Reprojection(PANORAMA, target)
-    label = reprojection.label(Label("a", (left, 220, left + 50, 290)))
+    label = LabelCarrier(PANORAMA, target)(Label("a", (left, 220, left + 50, 290)))
     shift = round(label.box[0]) - 10 if target.wraps else 0
     mask = np.roll(reprojection.image(image)[..., 0] > 127, -shift, axis=1)
     x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
@@ -58,7 +59,7 @@ def test_a_label_stays_on_its_pixels(target, left):
 
 
 def test_labels_out_of_view_go_and_half_seen_ones_are_difficult():
-    carry = Reprojection(PANORAMA, GENERIC_MIRROR).label
+    carry = LabelCarrier(PANORAMA, GENERIC_MIRROR)
     assert carry(Label("a", (10, 20, 60, 100))) is None
     assert carry(Label("a", (10, 60, 60, 200))).difficult
     assert not carry(Label("a", (10, 160, 60, 260))).difficult
@@ -70,9 +71,7 @@ def test_labels_out_of_view_go_and_half_seen_ones_are_difficult():
 )
 def test_a_label_larger_than_the_view_is_cut_to_it(box, expected):
     pinhole = Unified(320, 240, focal=(277, 277), centre=(160, 120), xi=0)
-    assert Reprojection(PANORAMA, pinhole).label(Label("a", box)).box == pytest.approx(
-        expected, abs=2
-    )
+    assert LabelCarrier(PANORAMA, pinhole)(Label("a", box)).box == pytest.approx(expected, abs=2)
 
 
 def test_a_data_set_keeps_its_splits_and_positions(mirror_scenes, tmp_path):

@@ -5,10 +5,18 @@ import torch
 from detectron2.structures import BoxMode
 
 from omni_d2 import PanoramaMapper
+from omni_d2.data.instances import planar_targets, spherical_targets
 from omni_d2.geometry import Equirectangular, fit_spherical_boxes, spherical_iou
 from omni_d2.geometry.spherical_boxes import box_frames
+from omni_d2.views.unwrapping import PanoramaViewer
+from omni_d2.views.viewer import FlatViewer
 
 CAMERA = Equirectangular(256, 128)
+KINDS = {
+    "wrapped": {"viewer": PanoramaViewer(CAMERA)},
+    "planar": {"viewer": FlatViewer(CAMERA), "targets": planar_targets},
+    "spherical": {"viewer": PanoramaViewer(CAMERA), "targets": spherical_targets},
+}
 
 
 def annotation(*box, **more):
@@ -35,27 +43,25 @@ def painted(boxes, shape):
 @pytest.mark.parametrize("rotation", ["none", "eight", "any"])
 @pytest.mark.parametrize("box_type", ["wrapped", "planar"])
 def test_boxes_stay_on_their_pixels(box_type, rotation, record):
-    mapper = PanoramaMapper(
-        True, camera=CAMERA, box_type=box_type, rotation=rotation, band_share=0.5
-    )
+    mapper = PanoramaMapper(True, **KINDS[box_type], rotation=rotation, band_share=0.5)
     samples = [mapper(record) for _ in range(40)]
     for sample in samples:
         boxes, white = sample["instances"].gt_boxes, sample["image"][0] > 127
         assert (painted(boxes, white.shape) != white).sum() <= (50 if box_type == "planar" else 0)
         assert len(boxes) == 1 if box_type == "wrapped" else boxes.tensor[:, 2].max() <= 256
-        camera = Equirectangular(256, len(white), sample["latitude"])
+        camera = sample["camera"]
         assert camera.to_lonlat(boxes.tensor[0, :2])[1] == pytest.approx(90 - 200 / 512 * 180)
     assert {len(sample["image"][0]) for sample in samples} == {64, 128}
 
 
 def test_the_papers_rotation_has_eight_angles(record):
-    mapper = PanoramaMapper(True, camera=CAMERA, rotation="eight", flip=False)
+    mapper = PanoramaMapper(True, **KINDS["wrapped"], rotation="eight", flip="none")
     starts = {mapper(record)["instances"].gt_boxes.tensor[0, 0].item() for _ in range(60)}
     assert starts == set(range(16, 256, 32))
 
 
 def test_spherical_boxes_follow_any_rotation(record):
-    mapper = PanoramaMapper(True, camera=CAMERA, box_type="spherical", rotation="full")
+    mapper = PanoramaMapper(True, **KINDS["spherical"], rotation="full")
     latitudes = []
     for _ in range(30):
         sample = mapper(record)
@@ -71,7 +77,7 @@ def test_difficult_and_crowd_objects_are_no_targets(record):
     record["annotations"] = [
         annotation(9, 9, 50, 50, **{key: 1}) for key in ("difficult", "iscrowd")
     ]
-    sample = PanoramaMapper(True, camera=CAMERA)(record)
+    sample = PanoramaMapper(True, **KINDS["wrapped"])(record)
     assert (len(sample["instances"]), len(sample["ignored"])) == (0, 2)
 
 
@@ -79,5 +85,5 @@ def test_difficult_and_crowd_objects_are_no_targets(record):
 def test_halves_drawn_past_the_edge_or_as_difficult_slivers_make_one_target(difficult, record):
     record["annotations"] = [annotation(480, 200, 512.6, 300), annotation(-0.4, 200, 20, 300)]
     record["annotations"][difficult]["difficult"] = 1
-    sample = PanoramaMapper(True, camera=CAMERA, rotation="none", flip=False)(record)
+    sample = PanoramaMapper(True, **KINDS["wrapped"], rotation="none", flip="none")(record)
     assert sample["instances"].gt_boxes.tensor.tolist() == [[240, 50, 266, 75]]

@@ -13,6 +13,7 @@ from omni_d2.data import read_image
 from omni_d2.engine import load_config, train_or_evaluate
 from omni_d2.errors import InputError
 from omni_d2.geometry import Equirectangular, Mount
+from omni_d2.synth import GENERIC_MIRROR
 from omni_d2.vis import draw_detections, draw_episode, draw_map
 
 FAST = "configs/omnidrl/fast.yaml"
@@ -72,6 +73,16 @@ def test_the_checkpoint_alone_predicts_and_its_people_can_be_drawn(agent, mirror
     assert strip.shape == (64, 64 * (found.steps[0] + 1), 3)
 
 
+def test_the_checkpoints_camera_is_not_borrowed_for_images_of_another_size(agent, mirror_scenes):
+    larger = np.zeros((384, 384, 3), np.uint8)
+    with pytest.raises(InputError, match=r"384x384, .* whose images are 192x192\. Give its own"):
+        Predictor(agent / "model_final.pth")(larger)
+    stated = Predictor(
+        agent / "model_final.pth", options=EAGER, camera=mirror_scenes / "camera.yaml"
+    )
+    assert stated(larger).camera == GENERIC_MIRROR.resized(192, 192).resized(384, 384)
+
+
 def test_a_trained_agent_takes_any_camera_that_fits_the_image(agent):
     wide = np.zeros((100, 200, 3), np.uint8)
     with pytest.raises(InputError, match="200x100, and does not fit"):
@@ -104,7 +115,11 @@ def test_another_detectors_boxes_take_the_seeds_place(agent, run, mirror_scenes,
 def test_the_stock_detector_trains_on_mirror_images(run, tmp_path):
     results = run(tmp_path, config="configs/baselines/faster_rcnn_r18_mirror.yaml")
     assert list(results) == ["bbox"]
-    assert Predictor(tmp_path / "model_final.pth")(np.zeros((50, 50, 3), np.uint8)).has("scores")
+    found = Predictor(tmp_path / "model_final.pth", options=EAGER)(
+        np.zeros((192, 192, 3), np.uint8)
+    )
+    assert len(found) > 0
+    assert 0 <= found.pred_boxes.tensor.min() < found.pred_boxes.tensor.max() <= 192
 
 
 def test_data_that_does_not_suit_the_config_is_refused(run, data, scenes, tmp_path):

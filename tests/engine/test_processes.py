@@ -16,9 +16,9 @@ from detectron2.utils import comm
 from omni_d2.cli import main
 from omni_d2.engine import run
 
-def evaluate(cfg, model, folder, evaluate=run.evaluate):
+def evaluate(cfg, model, description, evaluate=run.evaluate):
     torch.save(model.state_dict(), f"rank{comm.get_rank()}.pth")
-    return evaluate(cfg, model, folder)
+    return evaluate(cfg, model, description)
 
 run.evaluate = evaluate
 if __name__ == "__main__":

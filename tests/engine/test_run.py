@@ -7,11 +7,10 @@ import torch
 import yaml
 
 from omni_d2 import Predictor
+from omni_d2.checkpoints.reading import read_checkpoint
 from omni_d2.data import read_image
 from omni_d2.engine import load_config, train_or_evaluate
-from omni_d2.engine.weights import read_checkpoint
 from omni_d2.errors import InputError
-from omni_d2.io.files import atomic_write
 from omni_d2.synth import CLASSES
 
 
@@ -26,7 +25,7 @@ def run(scenes, small, tmp_path):
 
 
 def weights(folder, name="model_final.pth"):
-    return read_checkpoint(folder / name)["model"]
+    return read_checkpoint(folder / name).weights
 
 
 def test_a_run_leaves_scores_and_a_whole_checkpoint(trained):
@@ -56,7 +55,9 @@ def test_resuming_keeps_the_optimizer_and_the_schedule(trained, run, tmp_path):
     shutil.copy(trained / "model_0000001.pth", folder)
     (folder / "last_checkpoint").write_text("model_0000001.pth")
     run(resume=True)
-    resumed, straight = (read_checkpoint(each / "model_final.pth") for each in (folder, trained))
+    resumed, straight = (
+        read_checkpoint(each / "model_final.pth").training for each in (folder, trained)
+    )
     assert resumed["iteration"] == 3
     assert resumed["optimizer"]["state"][0]["step"] == 4
     assert resumed["optimizer"]["param_groups"] == straight["optimizer"]["param_groups"]
@@ -92,18 +93,6 @@ def test_a_newer_format_is_refused(tmp_path):
     torch.save({"model": {}, "format_version": 99}, tmp_path / "new.pth")
     with pytest.raises(InputError, match="Upgrade"):
         Predictor(tmp_path / "new.pth")
-
-
-def test_a_failed_write_leaves_the_old_file(tmp_path):
-    def fail(path):
-        with atomic_write(path) as file:
-            file.write(b"half")
-            raise OSError("disk full")
-
-    (path := tmp_path / "model.pth").write_text("old")
-    with pytest.raises(OSError, match="disk full"):
-        fail(path)
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
 @pytest.mark.parametrize(
@@ -149,8 +138,14 @@ def test_a_model_that_cannot_work_is_refused_before_training(key, value, message
 
 def test_a_checkpoint_of_the_first_release_predicts_and_resumes(trained, scenes, run, tmp_path):
     keys = "format_version", "model", "classes", "camera", "optimizer", "iteration"
-    checkpoint = read_checkpoint(trained / "model_0000001.pth")
-    later = ("MODEL.OMNIDRL", "MODEL.CLASSIFIER", "MODEL.RPN.SCORE_THRESH_TEST", "INPUT.TILE_SIZE")
+    checkpoint = torch.load(trained / "model_0000001.pth")
+    later = (
+        "MODEL.OMNIDRL",
+        "MODEL.CLASSIFIER",
+        "MODEL.RPN.SCORE_THRESH_TEST",
+        "INPUT.TILE_SIZE",
+        "INPUT.UNWRAPPED",
+    )
     config = {
         k: v for k, v in yaml.safe_load(checkpoint["config"]).items() if not k.startswith(later)
     }
@@ -160,6 +155,20 @@ def test_a_checkpoint_of_the_first_release_predicts_and_resumes(trained, scenes,
     before, after = (Predictor(each / "model_0000001.pth") for each in (folder, trained))
     image = read_image(scenes / "test/00000.jpg")
     assert before(image).scores.equal(after(image).scores)
-    assert before.prepare(image[:40])["camera"].latitude == (-90, 90)
+    assert before(image[:40]).camera.latitude == (-90, 90)
     run(resume=True)
-    assert read_checkpoint(folder / "model_final.pth")["optimizer"]["state"][0]["step"] == 4
+    assert (
+        read_checkpoint(folder / "model_final.pth").training["optimizer"]["state"][0]["step"] == 4
+    )
+
+
+@pytest.mark.parametrize("flag", ["eval_only", "resume"])
+def test_a_class_that_the_model_lacks_is_never_dropped(flag, trained, scenes, run, tmp_path):
+    shutil.copytree(trained, tmp_path / "run")
+    data = shutil.copytree(scenes, tmp_path / "data")
+    for file in data.glob("*.json"):
+        file.write_text(file.read_text().replace('"car"', '"Car"'))
+    with pytest.raises(InputError, match=r"and not Car of .* If `Car` means `car`"):
+        run(data=data, **{flag: True})
+    (data / "dataset.yaml").write_text("ignore: [Car]")
+    assert math.isnan(run(data=data, **{flag: True})["bbox"]["AP-car"])

@@ -9,11 +9,11 @@ import signal
 import pytest
 import torch
 
+from omni_d2.checkpoints.reading import read_checkpoint
 from omni_d2.engine import Trainer, load_config, train_or_evaluate
-from omni_d2.engine.checkpoints import last_checkpoint
-from omni_d2.engine.weights import read_checkpoint
+from omni_d2.engine.run_folder import newest_readable
 from omni_d2.errors import InputError, Stopped
-from omni_d2.io.files import sole_use_of
+from omni_d2.io.output_folder import OutputFolder
 
 
 @pytest.fixture
@@ -57,7 +57,7 @@ def test_a_signal_saves_and_the_resumed_run_equals_a_straight_one(
         run(*schedule, config=config)
     run(*schedule, "SEED", -1, config=config, resume=True)
     models = (
-        read_checkpoint(tmp_path / k / "model_final.pth")["model"] for k in ("straight", "run")
+        read_checkpoint(tmp_path / k / "model_final.pth").weights for k in ("straight", "run")
     )
     torch.testing.assert_close(*models, atol=0, rtol=0)
 
@@ -78,14 +78,14 @@ def test_a_full_disk_leaves_the_last_good_checkpoint(run, at_step, tmp_path):
             run()
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert read_checkpoint(last_checkpoint(tmp_path / "run"))["iteration"] == 1
-    assert not list(tmp_path.glob("run/*partial"))
+    assert newest_readable(tmp_path / "run").training["iteration"] == 1
+    assert not list(tmp_path.glob("run/**/*partial*"))
 
 
 def test_resuming_mends_what_a_kill_leaves(trained, run, tmp_path):
     shutil.copytree(trained, folder := tmp_path / "run")
-    (folder / "model_final.pth").rename(folder / ".model_final.pth.partial")
-    (folder / "last_checkpoint").write_text("")
+    (folder / "model_final.pth").unlink()
+    (folder / "last_checkpoint").unlink()
     with (folder / "metrics.json").open("a") as file:
         file.write('{"iteration": 4, "tot')
     run(resume=True)
@@ -96,7 +96,7 @@ def test_resuming_mends_what_a_kill_leaves(trained, run, tmp_path):
 
 
 def test_two_runs_cannot_share_a_folder(run, tmp_path):
-    with sole_use_of(tmp_path / "run"), pytest.raises(InputError, match="Another run"):
+    with OutputFolder(tmp_path / "run"), pytest.raises(InputError, match="Another run"):
         run()
 
 
@@ -160,3 +160,35 @@ def test_a_damaged_image_does_not_end_a_run(scenes, small, tmp_path):
     cfg = load_config("gscnn/r18_fast.yaml", [*small, "OUTPUT_DIR", str(tmp_path)])
     assert train_or_evaluate(cfg, data)["bbox"]["AP"] >= 0
     assert (tmp_path / "log.txt").read_text().count("00001.jpg: it is damaged") >= 2
+
+
+def flip_a_bit(path):
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+
+
+def test_a_checkpoint_with_a_flipped_bit_is_refused(trained, tmp_path):
+    flip_a_bit(shutil.copy(trained / "model_final.pth", tmp_path / "model.pth"))
+    with pytest.raises(InputError, match=r"damaged .*CRC"):
+        read_checkpoint(tmp_path / "model.pth")
+
+
+@pytest.mark.parametrize("damage", [flip_a_bit, lambda path: os.truncate(path, 10**6)])
+def test_resuming_goes_back_to_the_last_checkpoint_that_is_whole(damage, trained, run, tmp_path):
+    folder = shutil.copytree(trained, tmp_path / "run")
+    damage(folder / "model_final.pth")
+    damaged = (folder / "model_final.pth").read_bytes()
+    with pytest.raises(InputError, match="damaged"):
+        run(eval_only=True)
+    run(resume=True)
+    models = (read_checkpoint(each / "model_final.pth").weights for each in (trained, folder))
+    torch.testing.assert_close(*models, atol=0, rtol=0)
+    assert (folder / "model_final.pth.damaged").read_bytes() == damaged
+
+
+def test_a_run_whose_checkpoints_are_all_damaged_does_not_start_again(trained, run, tmp_path):
+    for file in shutil.copytree(trained, tmp_path / "run").glob("*.pth"):
+        flip_a_bit(file)
+    with pytest.raises(InputError, match="no other checkpoint"):
+        run(resume=True)

@@ -15,7 +15,7 @@ from detectron2.structures import Boxes, Instances
 from detectron2.utils.events import EventStorage
 
 from omni_d2 import Predictor
-from omni_d2.engine.weights import read_checkpoint
+from omni_d2.checkpoints.reading import read_checkpoint
 from omni_d2.errors import InputError
 
 LEVELS = ["res2", "res3", "res4", "res5"]
@@ -90,7 +90,7 @@ def test_stock_weights_run_without_a_seam(stock):
 def test_reads_the_model_zoos_pickles(protocol, tmp_path):
     zoo = {"model": {"w": np.arange(3.0)}, "__author__": "Detectron2 Model Zoo"}
     (tmp_path / "zoo.pkl").write_bytes(pickle.dumps(zoo, protocol))
-    assert read_checkpoint(tmp_path / "zoo.pkl")["model"]["w"].tolist() == [0, 1, 2]
+    assert read_checkpoint(tmp_path / "zoo.pkl").weights["w"].tolist() == [0, 1, 2]
 
 
 @pytest.mark.parametrize("name", ["weights.pkl", "weights.pth"])

@@ -10,8 +10,8 @@ import torch
 from omni_d2 import Predictor
 from omni_d2.cli import main
 from omni_d2.data import read_image
+from omni_d2.detectors import ModelDetector
 from omni_d2.engine import load_config, train_or_evaluate
-from omni_d2.engine.weights import read_checkpoint
 from omni_d2.predict.inputs import find_inputs
 
 
@@ -33,8 +33,8 @@ def predict(trained, tmp_path):
 
 @pytest.fixture
 def calls(monkeypatch):
-    calls, detect = [], Predictor.detect
-    monkeypatch.setattr(Predictor, "detect", lambda *given: calls.append(1) or detect(*given))
+    calls, detect = [], ModelDetector.detect
+    monkeypatch.setattr(ModelDetector, "detect", lambda *given: calls.append(1) or detect(*given))
     return calls
 
 
@@ -109,7 +109,7 @@ def test_files_of_one_name_stay_apart_and_pictures_are_no_inputs(predict, folder
 
 
 def test_names_stay_text_in_a_spreadsheet(predict, folder, trained, tmp_path, monkeypatch):
-    checkpoint = read_checkpoint(trained / "model_final.pth")
+    checkpoint = torch.load(trained / "model_final.pth")
     checkpoint["classes"] = [f'=é,"{number}"' for number in range(5)]
     torch.save(checkpoint, tmp_path / "named.pth")
     monkeypatch.chdir(folder)

@@ -14,10 +14,10 @@ def calls(monkeypatch):
     """Runs in this process, with each step said to take 10 seconds."""
     calls = []
 
-    def each(study, work, jobs):
+    def each(study, work, jobs, keep=lambda *_: None):
         for job in jobs:
             calls.append((work.__name__, job.name))
-            work(study, job)
+            keep(job, work(job))
 
     monkeypatch.setattr(runs, "_each", each)
     monkeypatch.setattr(runs, "seconds_per_step", lambda cfg, data: 10.0)

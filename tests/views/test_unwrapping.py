@@ -7,13 +7,14 @@ import numpy as np
 import pytest
 import torch
 from detectron2.data import DatasetCatalog, MetadataCatalog
-from detectron2.structures import Boxes, Instances
 from PIL import Image
 
 from omni_d2 import PanoramaMapper, register_dataset
-from omni_d2.data.unwrapping import wrap_detections
+from omni_d2.data.instances import spherical_targets, wrapped_targets
+from omni_d2.detections import Detections
 from omni_d2.geometry import Equirectangular, spherical_to_wrapped, wrapped_iou
 from omni_d2.labels.records import rotated_corners
+from omni_d2.views.unwrapping import PanoramaViewer
 
 PANORAMA = Equirectangular(512, 256)
 FISHEYE = "model: fisheye\nsize: [400, 400]\nradius: 200\nfov: 180\nmount: {pitch: -90}"
@@ -47,17 +48,20 @@ def record_of(tmp_path):
 
 def there_and_back(record, box_type):
     """The IoU of the target with the white pixels, and as a detection with the label."""
-    mapper = PanoramaMapper(True, camera=PANORAMA, box_type=box_type, rotation="none", flip=False)
-    sample = mapper(record)
-    boxes, found = sample["instances"].gt_boxes.tensor, Instances((256, 512), scores=torch.ones(1))
-    if box_type == "spherical":
-        found.pred_spherical_boxes, boxes = boxes, spherical_to_wrapped(boxes, PANORAMA)
-    found.pred_boxes, found.pred_classes = Boxes(boxes), torch.zeros(1).long()
+    viewer, is_spherical = PanoramaViewer(PANORAMA), box_type == "spherical"
+    targets = spherical_targets if is_spherical else wrapped_targets
+    sample = PanoramaMapper(True, viewer=viewer, targets=targets, rotation="none", flip="none")(
+        record
+    )
+    boxes, spherical = sample["instances"].gt_boxes.tensor.double(), None
+    if is_spherical:
+        boxes, spherical = spherical_to_wrapped(boxes, PANORAMA), boxes
+    found = Detections(PANORAMA, boxes, torch.zeros(1).long(), torch.ones(1), spherical)
     rows, columns = (sample["image"][0] > 127).nonzero().T
     start = boxes[0, ::2].mean().round() - 256
     columns = (columns - start) % 512 + start
     white = torch.tensor([[columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]])
-    back = wrap_detections(found, PANORAMA, record["camera"]).pred_boxes.tensor
+    back = viewer.carry_back(found, record["camera"]).boxes
     label = torch.tensor([record["annotations"][0]["bbox"]])
     return float(wrapped_iou(boxes, white, 512)), float(wrapped_iou(back, label, 10**4))
 

@@ -21,7 +21,13 @@ from ..roi_heads import PanoramaROIHeads
 
 
 class SphericalHead(nn.Module):
-    """S2, ReLU, SO(3), ReLU, the integral over SO(3), and all FC layers but the last."""
+    """S2, ReLU, SO(3), ReLU, the integral over SO(3), and all FC layers but the last.
+
+    Args:
+        net: the layers up to the integral. It gives [ROIs, net.channels[-1]].
+        fc_dims: the widths of the FC layers.
+        layer_norm: whether to normalise the integral.
+    """
 
     def __init__(self, net: Any, fc_dims: Sequence[int], layer_norm: bool) -> None:
         super().__init__()
@@ -41,7 +47,13 @@ class SphericalHead(nn.Module):
 
 
 class GSCNNOutputLayers(PanoramaOutputLayers):
-    """The integral cannot tell left from right, so boxes come from the planar features alone."""
+    """The integral cannot tell left from right, so boxes come from the planar features alone.
+
+    Args:
+        input_shape: of the planar branch's features.
+        spherical_dim: the width of the spherical branch's.
+        planar_scores: whether the planar branch adds to the class scores.
+    """
 
     cls_score: nn.Linear | None
 
@@ -65,6 +77,7 @@ class GSCNNOutputLayers(PanoramaOutputLayers):
         }
 
     def forward(self, planar: Tensor, spherical: Tensor) -> tuple[Tensor, Tensor]:
+        """[ROIs, classes + 1] logits and box deltas, from each branch's [ROIs, C] features."""
         planar = planar.flatten(1)
         scores = self.spherical_score(spherical)
         if self.cls_score is not None:

@@ -10,11 +10,15 @@ from detectron2.modeling import (
     build_proposal_generator,
     build_roi_heads,
 )
-from detectron2.structures import Boxes, Instances
+from detectron2.structures import Instances
 from torch import Tensor, nn
 
 from ... import geometry
+from ...data.instances import from_proposals, to_instances
+from ...detections import Detections
+from ...errors import InputError
 from ...geometry import Camera
+from ..rcnn import NEEDS_A_CAMERA
 from .crops import Cropper
 from .environment import TRIGGER, Environment
 from .explorer import Explorer
@@ -37,6 +41,12 @@ class OmniDRL(nn.Module):
     - `pred_outlines`: [P, 2] pixels around each box, NaN where the camera does not see it
     - `pred_boxes`, the rectangles around those, and `scores` and `pred_classes`
     - `steps`, `triggered`, `actions` and `trails`: what the agent did, and the boxes that it saw
+
+    Args:
+        learner: holds the network and the seeds, and trains them.
+        refiner: runs the episodes in testing.
+        nms_iou: of two people who overlap by more, the weaker goes.
+        limit: how many people an image may have.
     """
 
     @configurable
@@ -95,6 +105,9 @@ class OmniDRL(nn.Module):
         }
 
     def forward(self, batched_inputs: list[dict[str, Any]]) -> Any:
+        """The losses in training, and else each input's `instances`, as detectron2 has them."""
+        if any("camera" not in given for given in batched_inputs):
+            raise InputError(NEEDS_A_CAMERA)
         frames = [Frame.from_input(given) for given in batched_inputs]
         if not self.training:
             proposals = (given.get("proposals") for given in batched_inputs)
@@ -110,7 +123,7 @@ class OmniDRL(nn.Module):
         if proposals is None:
             seeds, priors = self.proposal_generator.propose(network, frame)
         else:
-            seeds, priors = _from_proposals(proposals, camera)
+            seeds, priors = _seeds_from(from_proposals(proposals, camera))
             seeds = space.from_ground(seeds, camera)
         refined = self.refiner(network, States([frame] * len(seeds), seeds))
         refined = refined._replace(boxes=space.to_ground(refined.boxes, camera))
@@ -118,38 +131,28 @@ class OmniDRL(nn.Module):
             refined = refined._replace(scores=(refined.scores * priors).sqrt())
         kept = geometry.ground_nms(refined.boxes, refined.scores, self.nms_iou, camera)
         kept = kept[(refined.scores[kept] > 0) & refined.boxes[kept, 0].isfinite()][: self.limit]
-        found = _instances(Refined(*(column[kept] for column in refined)), camera)
-        if not isinstance(space, GroundSpace):
-            found.remove("trails")
+        best = Refined(*(column[kept] for column in refined))
+        found = to_instances(_detections(best, camera, with_trails=isinstance(space, GroundSpace)))
         return found[found.pred_boxes.nonempty()]
 
 
-def _from_proposals(proposals: Instances, camera: Camera) -> tuple[Tensor, Tensor]:
-    """They may be detections too, and for an image of any size."""
-    proposals = proposals.to("cpu")
-    if proposals.has("pred_boxes"):
-        rectangles, scores = proposals.pred_boxes, proposals.scores
-    else:
-        rectangles, scores = proposals.proposal_boxes, proposals.objectness_logits.sigmoid()
-    height, width = proposals.image_size
-    scale = torch.tensor([camera.width / width, camera.height / height] * 2)
-    boxes = geometry.fit_to_rectangles(rectangles.tensor * scale, camera)
+def _seeds_from(proposals: Detections) -> tuple[Tensor, Tensor]:
+    """The ground boxes and scores of those that a ground box can stand for."""
+    boxes = geometry.fit_to_rectangles(proposals.boxes.float(), proposals.camera)
     fitted = boxes[:, 0].isfinite()
-    return boxes[fitted], scores[fitted].float()
+    return boxes[fitted], proposals.scores[fitted]
 
 
-def _instances(refined: Refined, camera: Camera) -> Instances:
-    pixels, seen = camera.project_level(geometry.ground_outlines(refined.boxes, camera))
-    return Instances(
-        (camera.height, camera.width),
-        pred_boxes=Boxes(geometry.enclose_ground_boxes(refined.boxes, camera)),
-        scores=refined.scores,
-        pred_classes=torch.zeros(len(refined.boxes), dtype=torch.long),
-        pred_ground_boxes=refined.boxes,
-        pred_positions=geometry.ground_positions(refined.boxes),
-        pred_outlines=pixels.masked_fill(~seen[..., None], torch.nan),
+def _detections(refined: Refined, camera: Camera, with_trails: bool) -> Detections:
+    found = Detections(
+        camera,
+        geometry.enclose_ground_boxes(refined.boxes, camera).double(),
+        torch.zeros(len(refined.boxes), dtype=torch.long),
+        refined.scores,
+        ground=refined.boxes,
+    ).with_extras(
         steps=(refined.actions >= 0).sum(dim=1),
         triggered=(refined.actions == TRIGGER).any(dim=1),
         actions=refined.actions,
-        trails=refined.trails,
     )
+    return found.with_extras(trails=refined.trails) if with_trails else found

@@ -2,12 +2,12 @@
 
 from detectron2.config import CfgNode
 
+from .. import modeling  # noqa: F401  (registers by importing)
+from ..data import register_whu
+
 
 def add_omni_config(cfg: CfgNode) -> None:
-    """Add omni_d2's keys to a detectron2 config, and register its models and data sets."""
-    from . import modeling  # noqa: F401  (registers by importing)
-    from .data import register_whu
-
+    """Add omni_d2's keys to the detectron2 config `cfg`, and register its models and data sets."""
     register_whu()
 
     # What the detector predicts.
@@ -28,7 +28,7 @@ def add_omni_config(cfg: CfgNode) -> None:
     cfg.MODEL.TIMM.PRETRAINED = True
     cfg.MODEL.TIMM.OUT_FEATURES = ["c4"]
 
-    # In testing, proposals with a lower chance of being an object are spared the ROI heads.
+    # In testing, proposals with a lower chance of being an object are filtered out.
     cfg.MODEL.RPN.SCORE_THRESH_TEST = 0.005
 
     # After NMS, each detection becomes the score-weighted mean of the boxes of its class that
@@ -65,11 +65,14 @@ def add_omni_config(cfg: CfgNode) -> None:
     # a multiple of the backbone's coarsest stride. Height 0 keeps degrees square.
     cfg.INPUT.WIDTH = 1280
     cfg.INPUT.HEIGHT = 0
-    # Train on square tiles of this side, and predict in such tiles, at full size and in halvings.
+    # Train on square tiles of this side, and predict in such tiles, at full and each half scale.
     # INPUT.WIDTH is then only a limit. For wrapped boxes; 0 takes panoramas whole.
     cfg.INPUT.TILE_SIZE = 0
     # The (south, north) band that the panoramas cover. Training takes it from the data.
     cfg.INPUT.LATITUDE = [-90.0, 90.0]
+    # Whether the images come from a lens or a crop, and not as 360-degree panoramas. Training
+    # takes it from the data, so that tools which know no cameras can refuse the model.
+    cfg.INPUT.UNWRAPPED = False
     # Random rotation in training: "none"; about the vertical axis by one of the paper's "eight"
     # angles or by "any" angle; or "full", to any orientation in 3D.
     cfg.INPUT.ROTATION = "any"

@@ -1,20 +1,19 @@
 """Finds the settings that cannot work, or would not do what they say."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-import yaml
 from detectron2 import modeling
 from detectron2.config import CfgNode, get_cfg
 
 from ..errors import InputError
 from ..evaluation import OVERLAPS
 from ..io.image_headers import LONGEST_SIDE
-from .ground_checks import check_omnidrl_config
+from ..methods import BOX_TYPES, method_of
 
 _CHOICES: dict[str, Any] = {
-    "MODEL.BOX_TYPE": ("wrapped", "spherical", "planar", "ground"),
+    "MODEL.BOX_TYPE": BOX_TYPES,
     "MODEL.OMNIDRL.SPACE": ("ground", "rectangles"),
     "MODEL.OMNIDRL.EXPLORATION": ("boltzmann", "epsilon_greedy", "guided"),
     "MODEL.CLASSIFIER.NETWORK": ("spherical", "planar"),
@@ -33,6 +32,7 @@ _CHOICES: dict[str, Any] = {
     "MODEL.PROPOSAL_GENERATOR.NAME": modeling.PROPOSAL_GENERATOR_REGISTRY,
     "MODEL.ROI_HEADS.NAME": modeling.ROI_HEADS_REGISTRY,
 }
+_NOT_TWO_STAGE = ("RetinaNet", "FCOS", "SemanticSegmentor", "ProposalNetwork")
 _POSITIVE = ("INPUT.WIDTH", "SOLVER.MAX_ITER", "SOLVER.IMS_PER_BATCH", "SOLVER.CHECKPOINT_PERIOD")
 
 # detectron2's keys for what omni_d2 does in another way.
@@ -63,11 +63,15 @@ _PER_RUN = ("MODEL.DEVICE", "MODEL.WEIGHTS", "MODEL.PRECISION", "MODEL.ROI_HEADS
 logger = logging.getLogger(__name__)
 
 
-def _plain(value: Any) -> Any:
-    return list(map(_plain, value)) if isinstance(value, list | tuple) else value
+def same_value(a: Any, b: Any) -> bool:
+    """Whether two values of a setting are equal, with lists and tuples alike."""
+    if isinstance(a, list | tuple) and isinstance(b, list | tuple):
+        return len(a) == len(b) and all(map(same_value, a, b))
+    return a == b
 
 
 def leaves(node: CfgNode, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each setting under `node` as its dotted key, after `prefix`, and its value."""
     for key, value in node.items():
         if isinstance(value, CfgNode):
             yield from leaves(value, f"{prefix}{key}.")
@@ -76,12 +80,15 @@ def leaves(node: CfgNode, prefix: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def changed_from_stock(cfg: CfgNode) -> dict[str, Any]:
+    """The settings of `cfg` that are not detectron2's defaults, whose keys vary by version."""
     stock = dict(leaves(get_cfg()))
-    return {k: v for k, v in leaves(cfg) if k not in stock or _plain(v) != _plain(stock[k])}
+    return {k: v for k, v in leaves(cfg) if k not in stock or not same_value(v, stock[k])}
 
 
 def check_config(cfg: CfgNode) -> None:
+    """Raise an `InputError` if `cfg` cannot work, and warn of settings that have no effect."""
     values = dict(leaves(cfg))
+    _check_architecture(cfg)
     for key, choices in _CHOICES.items():
         if values[key] not in choices:
             names = choices if isinstance(choices, tuple) else dict(choices)
@@ -93,43 +100,43 @@ def check_config(cfg: CfgNode) -> None:
             raise InputError(f"{key} is {values[key]}, but should be positive")
     if not cfg.TEST.OVERLAPS or set(cfg.TEST.OVERLAPS) - OVERLAPS.keys():
         raise InputError(f"TEST.OVERLAPS is {cfg.TEST.OVERLAPS}, but takes {list(OVERLAPS)}")
-    if cfg.MODEL.BOX_TYPE == "spherical" and cfg.MODEL.RPN.BBOX_REG_LOSS_TYPE != "smooth_l1":
-        raise InputError("Spherical boxes need smooth_l1 as MODEL.RPN.BBOX_REG_LOSS_TYPE")
-    if cfg.MODEL.BOX_TYPE == "spherical" and cfg.MODEL.ROI_HEADS.NAME == "SCNNROIHeads":
-        raise InputError("SCNNROIHeads takes planar or wrapped boxes")
     if min(cfg.INPUT.HEIGHT, cfg.TEST.ROTATIONS, cfg.TEST.MAX_IMAGES) < 0:
         raise InputError("INPUT.HEIGHT, TEST.ROTATIONS and TEST.MAX_IMAGES should be 0 or more")
-    if tile := cfg.INPUT.TILE_SIZE:
-        if tile < 64:
-            raise InputError(f"INPUT.TILE_SIZE is {tile}, but should be 0, or 64 and more")
-        if cfg.MODEL.BOX_TYPE != "wrapped" or cfg.INPUT.ROTATION == "full":
-            raise InputError("INPUT.TILE_SIZE needs wrapped boxes, and no INPUT.ROTATION full")
-    if max(cfg.INPUT.WIDTH, cfg.INPUT.HEIGHT, tile) > LONGEST_SIDE:
+    if max(cfg.INPUT.WIDTH, cfg.INPUT.HEIGHT, cfg.INPUT.TILE_SIZE) > LONGEST_SIDE:
         raise InputError(f"INPUT.WIDTH, HEIGHT and TILE_SIZE should be at most {LONGEST_SIDE}")
     band = cfg.INPUT.LATITUDE
     if len(band) != 2 or not -90 <= band[0] < band[1] <= 90:
         raise InputError(f"INPUT.LATITUDE is {band}, but should be [south, north] in degrees")
-    moved = cfg.INPUT.ROTATION, cfg.INPUT.RANDOM_FLIP, cfg.INPUT.BAND_SHARE, cfg.TEST.ROTATIONS
-    if cfg.MODEL.META_ARCHITECTURE == "ObjectClassifier" and moved != ("none", "none", 0, 0):
-        raise InputError("ObjectClassifier takes no rotations, flips or bands: objects stay put")
-    check_omnidrl_config(cfg, values)
+    method_of(cfg).check_config()
     changed = changed_from_stock(cfg)
     for key, advice in REPLACED.items():
         if key in changed:
             logger.warning(f"{key} has no effect in omni_d2. {advice}")
 
 
+def _check_architecture(cfg: CfgNode) -> None:
+    name = cfg.MODEL.META_ARCHITECTURE
+    if name in _NOT_TWO_STAGE and cfg.MODEL.BOX_TYPE != "planar":
+        raise InputError(
+            f"The config describes a {name}, which has no seam-free form. Use a Faster R-CNN or "
+            "Mask R-CNN config."
+        )
+
+
 def check_against_training(
-    cfg: CfgNode, checkpoint: dict[str, Any], sections: tuple[str, ...] = ()
+    cfg: CfgNode, trained: Mapping[str, Any], sections: tuple[str, ...] = ()
 ) -> None:
-    """Refuse settings that the weights cannot follow, and report other changes in `sections`."""
-    if "config" not in checkpoint:
-        return
-    trained = dict(leaves(get_cfg())) | yaml.safe_load(checkpoint["config"])
+    """Refuse the settings of `cfg` that trained weights cannot follow, and report other changes.
+
+    Args:
+        trained: the settings of their training, as `changed_from_stock` gave them.
+        sections: how the keys begin whose changes are worth a warning.
+    """
+    before = dict(leaves(get_cfg())) | dict(trained)
     for key, value in leaves(cfg):
-        if key in _PER_RUN or _plain(value) == _plain(before := trained.get(key, value)):
+        if key in _PER_RUN or same_value(value, before.get(key, value)):
             continue
-        change = f"{key} is {value}, but the checkpoint was trained with {before}."
+        change = f"{key} is {value}, but the checkpoint was trained with {before[key]}."
         if key.startswith(_LEARNED_WITH):
             raise InputError(change)
         if key.startswith(sections):

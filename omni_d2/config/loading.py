@@ -1,24 +1,26 @@
 """Loading and storing configs."""
 
 import difflib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 import detectron2
 import yaml
 from detectron2.config import CfgNode, get_cfg
 
-from ..config import add_omni_config
 from ..errors import InputError
 from ..io.documents import mapping, parse_yaml
-from .config_checks import REPLACED, changed_from_stock, check_config, leaves
+from .checks import REPLACED, check_config, leaves
 from .hardware import pick_device
-from .progress import quieten_libraries
+from .keys import add_omni_config
+from .libraries import quieten_libraries
 
 
 def default_config() -> CfgNode:
+    """detectron2's defaults and omni_d2's, on whichever device there is."""
     quieten_libraries()
     cfg = get_cfg()
     add_omni_config(cfg)
@@ -27,17 +29,24 @@ def default_config() -> CfgNode:
 
 
 def find_config(file: Path | str) -> Path:
-    """One that ships with omni_d2 or with detectron2 is also found by its path below `configs/`."""
+    """The path of a config `file`. One of omni_d2's or detectron2's is found from any folder."""
     zoo = Path(detectron2.__file__).parent / "model_zoo/configs"
     homes = resources.files("omni_d2.configs"), zoo
     shipped = (Path(str(home), str(file).removeprefix("configs/")) for home in homes)
-    if not (path := next(filter(Path.is_file, [Path(file), *shipped]), None)):
+    path = next(filter(Path.is_file, [Path(file), *shipped]), None)
+    if path is None:
         raise InputError(f"There is no config file at {file}")
     return path
 
 
 def load_config(file: Path | str, options: Sequence[str] = ()) -> CfgNode:
-    """A config file with KEY VALUE overrides."""
+    """Read and check a config. Nothing in it can run code.
+
+    Args:
+        file: a YAML file, or the path below `configs/` of one that ships with omni_d2 or with
+            detectron2's model zoo.
+        options: KEY, VALUE, KEY, VALUE and so on, as on the command line.
+    """
     path, cfg = find_config(file), default_config()
     with _merging(str(file), cfg):
         _check_files(path)
@@ -51,23 +60,30 @@ def _check_files(path: Path, children: tuple[Path, ...] = ()) -> None:
         raise ValueError("a Python config could run code, so only YAML is read")
     if path.resolve() in children:
         raise ValueError(f"{path.name} is its own _BASE_")
-    bases = mapping(parse_yaml(path.read_bytes(), unique=False), "a config").get("_BASE_", [])
+    content = path.read_bytes()
+    document = mapping(parse_yaml(content, unique=False), "a config")
+    if not document:
+        raise ValueError(f"{path.name} is empty. Start from configs/gscnn/r18_fast.yaml.")
+    if (
+        b"!!python/" in content
+        and document.get("MODEL", {}).get("META_ARCHITECTURE") == "RetinaNet"
+    ):
+        raise ValueError(
+            "it describes a RetinaNet, which has no seam-free form, and whose config runs Python "
+            "code. Use a Faster R-CNN or Mask R-CNN config."
+        )
+    bases = document.get("_BASE_", [])
     for base in [bases] if isinstance(bases, str) else bases:
         if "://" in base:
             raise ValueError(f"_BASE_ should be a file, not {base}")
         _check_files(path.parent / Path(base).expanduser(), (*children, path.resolve()))
 
 
-def dump_config(cfg: CfgNode) -> str:
-    """Only what differs from detectron2's defaults, whose keys vary between its versions."""
-    return yaml.safe_dump(changed_from_stock(cfg))
-
-
-def restore_config(text: str, options: Sequence[str] = ()) -> CfgNode:
-    """The inverse of `dump_config`, on this machine's device."""
+def restore_config(settings: Mapping[str, Any], options: Sequence[str] = ()) -> CfgNode:
+    """A config for this machine, from a checkpoint's `settings` and KEY VALUE `options`."""
     cfg = default_config()
     with _merging("The checkpoint's config", cfg):
-        stored = yaml.safe_load(text) | {"MODEL.DEVICE": "auto"}
+        stored = {**settings, "MODEL.DEVICE": "auto"}
         cfg.merge_from_list([part for key, value in stored.items() for part in (key, repr(value))])
     return _finish(cfg, options)
 

@@ -1,0 +1,165 @@
+"""The `Detector` of a detectron2 model: one of omni_d2's, or a stock one."""
+
+import functools
+import hashlib
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+from detectron2.config import CfgNode
+from detectron2.data import MetadataCatalog
+from torch import nn
+
+from ..checkpoints import Checkpoint, ModelDescription, load_exactly, read_checkpoint
+from ..checkpoints.description import band_camera
+from ..checkpoints.loading import class_count
+from ..checkpoints.reading import local_file
+from ..config.checks import changed_from_stock, check_against_training
+from ..config.hardware import autocast, pick_precision
+from ..config.libraries import quieten_libraries
+from ..config.loading import load_config, restore_config
+from ..data.catalog import category_ids
+from ..data.inputs import ModelNetwork
+from ..detections import Detections
+from ..errors import InputError
+from ..geometry import Camera
+from ..io.values import Identifier
+from ..methods import method_of
+from ..modeling import build_model
+from ..modeling.inference import prepare_for_inference
+from ..views.viewer import Shot
+from .detector import Picture
+
+_BOXES_ONLY = ("MODEL.MASK_ON", "False", "MODEL.KEYPOINT_ON", "False")
+# Fingerprints are stored with results, so a key that a release adds must not change them.
+_NOT_IN_FINGERPRINT = ("MODEL.DEVICE", "MODEL.WEIGHTS", "INPUT.UNWRAPPED")
+_UNSEARCHED_DEGREES = 2  # of an image's latitudes, from which on a warning is due
+
+logger = logging.getLogger(__name__)
+
+
+class ModelDetector:
+    """A `Detector`, whose protocol describes the members.
+
+    Args:
+        cfg: says how the model sees an image.
+        model: in evaluation mode whenever it detects.
+        description: its classes and its camera.
+    """
+
+    def __init__(self, cfg: CfgNode, model: nn.Module, description: ModelDescription) -> None:
+        method = method_of(cfg)
+        self.cfg, self.model = cfg, model
+        self.classes, self.category_ids = description.classes, description.category_ids
+        self.camera, self._image_sizes = description.camera, description.image_sizes
+        self._viewer, self._network = method.viewer(), ModelNetwork(model, method.image_format)
+        self.finds_positions, self.one_at_a_time = (
+            method.finds_positions,
+            self._viewer.one_at_a_time,
+        )
+        self.runs_on_cpu = cfg.MODEL.DEVICE == "cpu"
+
+    def assumed_camera(self, size: tuple[int, int], name: str) -> Camera | None:
+        """That of its training, but only for images of a size that it was trained on."""
+        camera, advice = self.camera, "Give its own camera file, by --camera or by `camera=`."
+        if camera is None:
+            if self.finds_positions:
+                raise InputError(f"{name} has no camera, and the checkpoint holds none. {advice}")
+            return None
+        if not self._image_sizes or size in self._image_sizes:
+            return camera
+        if camera.wraps and camera.mount.is_level and not self.finds_positions:
+            return None
+        sizes = " or ".join(f"{width}x{height}" for width, height in sorted(self._image_sizes)[:3])
+        raise InputError(
+            f"{name} is {size[0]}x{size[1]}, and does not fit the checkpoint's camera, whose "
+            f"images are {sizes}. {advice}"
+        )
+
+    def prepare(self, image: Picture, camera: Camera, proposals: Detections | None = None) -> Shot:
+        if proposals is not None and not self.finds_positions:
+            raise InputError("Only OmniDRL refines proposals")
+        shot = self._viewer.shoot(image, camera)
+        if camera.grid and shot.view.camera.grid:
+            _report_unsearched(camera.grid.latitude, shot.view.camera.grid.latitude)
+        if proposals is None:
+            return shot
+        return replace(shot, view=replace(shot.view, proposals=self._viewer.carry_in(proposals)))
+
+    def detect(self, shot: Shot) -> Detections:
+        with torch.no_grad(), autocast(self.cfg):
+            return shot.search(self._network)
+
+    def fingerprint(self, min_score: float | None) -> str:
+        settings = {
+            key: value
+            for key, value in changed_from_stock(self.cfg).items()
+            if key.startswith(("MODEL.", "INPUT.", "TEST.")) and key not in _NOT_IN_FINGERPRINT
+        }
+        with local_file(self.cfg.MODEL.WEIGHTS).open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256")
+        digest.update(json.dumps([settings, self.classes, min_score], sort_keys=True).encode())
+        return digest.hexdigest()
+
+
+def load_detector(
+    checkpoint: Path | str, config: Path | str | None = None, options: Sequence[str] = ()
+) -> ModelDetector:
+    """Build a model, load its weights, and rewrite it for fast inference.
+
+    Args:
+        checkpoint: one of omni_d2's, or with `config` a stock one, which then runs without a seam.
+        config: in place of the checkpoint's own.
+        options: KEY VALUE overrides of the config.
+    """
+    quieten_libraries()
+    stored = read_checkpoint(checkpoint)
+    cfg = _config(stored, config, options)
+    if not method_of(cfg).detects:
+        raise InputError(f"{checkpoint} classifies given objects, and detects nothing")
+    description = stored.description or _describe_stock(stored, cfg)
+    cfg.MODEL.WEIGHTS, cfg.MODEL.ROI_HEADS.NUM_CLASSES = str(checkpoint), len(description.classes)
+    model = build_model(cfg).eval()
+    load_exactly(model, stored)
+    prepare_for_inference(model, pick_precision(cfg))
+    return ModelDetector(cfg, model, description)
+
+
+def _config(stored: Checkpoint, file: Path | str | None, options: Sequence[str]) -> CfgNode:
+    if stored.description is None:
+        if file is None:
+            raise InputError(f"{stored.source} holds no config. Give the one it was trained with.")
+        return load_config(file, [*_BOXES_ONLY, *options])
+    settings = stored.description.settings
+    if file is None:
+        cfg = restore_config(settings, options)
+    else:
+        band = ("INPUT.LATITUDE", str(settings["INPUT.LATITUDE"]))
+        cfg = load_config(file, [*_BOXES_ONLY, *band, *options])
+    check_against_training(cfg, settings)
+    return cfg
+
+
+def _describe_stock(stored: Checkpoint, cfg: CfgNode) -> ModelDescription:
+    """Its classes are those of the config's training set, such as COCO's, or else numbers."""
+    count = class_count(stored) or cfg.MODEL.ROI_HEADS.NUM_CLASSES
+    count = 1 if method_of(cfg).finds_positions else count
+    ids: list[Identifier] = [*range(count)]
+    classes = list(map(str, ids))
+    for name in cfg.DATASETS.TRAIN[:1]:
+        names = MetadataCatalog.get(name).get("thing_classes", ())
+        if len(names) == count:
+            classes, ids = list(names), category_ids(name)
+    return ModelDescription(changed_from_stock(cfg), classes, ids, band_camera(cfg))
+
+
+@functools.cache
+def _report_unsearched(shown: tuple[float, float], searched: tuple[float, float]) -> None:
+    if max(searched[0] - shown[0], shown[1] - searched[1]) > _UNSEARCHED_DEGREES:
+        logger.warning(
+            f"The model searches latitudes {searched[0]:.0f} to {searched[1]:.0f}, as in its "
+            "training, and an image shows more. INPUT.LATITUDE widens that."
+        )
