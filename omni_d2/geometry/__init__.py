@@ -13,7 +13,16 @@ from .conversion import (
 from .ground_boxes import enclose_ground_boxes, ground_corners, ground_outlines, ground_positions
 from .ground_fitting import fit_to_polygons, fit_to_rectangles, fit_to_rotated_boxes
 from .ground_overlap import ground_area, ground_intersection, ground_iou
-from .lenses import KannalaBrandt, Lens, Scaramuzza, Unified
+from .lenses import (
+    DoubleSphere,
+    ExtendedUnified,
+    KannalaBrandt,
+    Lens,
+    RadialPolynomial,
+    Rational,
+    Scaramuzza,
+    Unified,
+)
 from .nms import ground_nms, nms, spherical_nms, wrapped_nms
 from .rotations import frames_to_angles, lonlat_to_rays, rays_to_lonlat, rotation_matrix
 from .spherical_boxes import rotate_spherical_boxes, spherical_area, spherical_outlines
@@ -22,12 +31,16 @@ from .wrapped_boxes import cut_at_seam, join_at_seam, wrap_boxes, wrapped_iou
 
 __all__ = [
     "Camera",
+    "DoubleSphere",
     "Equirectangular",
+    "ExtendedUnified",
     "KannalaBrandt",
     "Lens",
     "LonLatGrid",
     "Mount",
     "PanoramaPart",
+    "RadialPolynomial",
+    "Rational",
     "RigCamera",
     "Scaramuzza",
     "Unified",

@@ -7,9 +7,13 @@ import torch
 
 from omni_d2.errors import InputError
 from omni_d2.geometry import (
+    DoubleSphere,
     Equirectangular,
+    ExtendedUnified,
     KannalaBrandt,
     Mount,
+    RadialPolynomial,
+    Rational,
     Scaramuzza,
     Unified,
     load_camera,
@@ -112,12 +116,25 @@ def test_a_circle_and_a_field_of_view_are_enough(load):
         UNIFIED,
         KannalaBrandt(0, 0, **PLANE, view=(5, 95), mount=Mount(2.5, -80, 3, 40, mirrored=True)),
         Scaramuzza(64, 48, **PLANE, skew=(1e-5, 2e-4), polynomial=(-1.5, 0, 1e-9)),
+        DoubleSphere(640, 480, **PLANE, xi=-0.2, alpha=0.6, view=(0, 97), mount=Mount(3, -90)),
+        ExtendedUnified(640, 480, **PLANE, alpha=0.6, beta=1.1),
+        Rational(640, 480, **PLANE, distortion=tuple(k / 1000 for k in range(12))),
+        Rational(640, 480, **PLANE),
+        RadialPolynomial(640, 480, **PLANE, polynomial=(1, -0.1, 0.15, -0.02)),
         Equirectangular(1500, 266, (-32, 30), mount=Mount(1.2)),
     ],
 )
 def test_a_saved_camera_returns(camera, tmp_path):
     save_camera(camera, tmp_path / "camera.yaml")
     assert load_camera(tmp_path / "camera.yaml") == camera
+
+
+def test_the_repr_that_stored_fingerprints_hash_stays(load):
+    assert repr(load(MEI)) == (
+        "Unified(width=640, height=480, mount=Mount(height=None, pitch=0.0, roll=0.0, yaw=0.0, "
+        "mirrored=False), focal=(300.0, 301.0), centre=(320.5, 240.5), skew=(0.0, 0.0), "
+        "view=(0.0, 180.0), xi=1.2, distortion=(0.1, 0.2, 0.003, 0.004, 0.0))"
+    )
 
 
 def test_format_version_1_opens(load):
@@ -133,7 +150,8 @@ def test_format_version_1_opens(load):
     [
         ("", "no calibration"),
         ("colour: red", "no calibration of OpenCV"),
-        ("model: double_sphere", "double_sphere is unknown"),
+        ("model: fov", "fov is unknown"),
+        ("model: double_sphere", "needs `size`"),
         (CHAIN.replace("omni", "ds"), "ds with radtan is unknown"),
         (MEI.replace("MEI", "EUCM"), "EUCM is unknown"),
         (MEI.replace("gamma2", "gamma"), "gamma2"),
@@ -142,6 +160,8 @@ def test_format_version_1_opens(load):
         (OCAMCALIB[:-8], "7 numbers"),
         ("calibration: chain.yaml", "pick one by `name`"),
         ("calibration: chain.yaml\nname: cam7", "no camera cam7"),
+        (MEI.replace("k2: 0.2", "k2: 1e300"), "too large for any lens"),
+        ("imu: 1\ncam0_calib: gone.yaml", "no calibration at"),
         ("calibration: gone.yaml", "no calibration at"),
         ("calibration: mei.yaml\nsize: [500, 500]", "does not fit"),
         ("calibration: mei.yaml\nheight: 2", "no key `height`"),

@@ -9,7 +9,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from omni_d2.errors import InputError
-from omni_d2.geometry import KannalaBrandt, Mount, Scaramuzza, Unified, load_camera
+from omni_d2.geometry import (
+    DoubleSphere,
+    ExtendedUnified,
+    KannalaBrandt,
+    Mount,
+    RadialPolynomial,
+    Rational,
+    Scaramuzza,
+    Unified,
+    load_camera,
+)
 
 COMMON = {"width": 640, "height": 480, "centre": (325.0, 236.0), "skew": (0.7, 0.0)}
 LENSES = {
@@ -20,6 +30,21 @@ LENSES = {
     "barrel": Unified(**COMMON, focal=(300, 300), xi=0, distortion=(-0.3, 0.02, 0.001, 0.002, 0)),
     "fisheye": KannalaBrandt(**COMMON, focal=(140, 141), distortion=(0.02, -0.01, 0.002, -4e-4)),
     "scaramuzza": Scaramuzza(**COMMON, focal=(1, 1.001), polynomial=(-120, 0, 2e-3, 4e-6, -6e-9)),
+    "double sphere": DoubleSphere(**COMMON, focal=(158, 159), xi=-0.17, alpha=0.59),
+    "spheres apart": DoubleSphere(**COMMON, focal=(560, 563), xi=1.4, alpha=0.3),
+    "extended unified": ExtendedUnified(**COMMON, focal=(150, 151), alpha=0.63, beta=1.04),
+    "open ellipsoid": ExtendedUnified(**COMMON, focal=(150, 151), alpha=0.4, beta=0.8),
+    "rational": Rational(
+        **COMMON,
+        focal=(270, 271),
+        distortion=(0.3, -0.02, -3e-4, 6e-4, 0.016, 0.57, -0.06, 0.034, 2e-3, -1e-4, -1e-3, 2e-4),
+    ),
+    "near a pole": Rational(
+        **COMMON,
+        focal=(400, 401),
+        distortion=(-7.64, 19.1, 7e-4, 1e-3, -12.51, -7.64, 19.06, -12.45, 0, 0, 0, 0),
+    ),
+    "woodscape": RadialPolynomial(**COMMON, focal=(1, 1.01), polynomial=(170, -16, 24, -3.6)),
 }
 LENSES["scaramuzza"] = replace(LENSES["scaramuzza"], skew=(4e-4, -6e-4))
 REAL = [
@@ -52,8 +77,23 @@ def reference_pixels(lens, rays):
     if isinstance(lens, Unified):
         distortion = np.array(lens.distortion[:4], float)
         return cv2.omnidir.projectPoints(rays[None], zero, zero, matrix, lens.xi, distortion)[0][0]
+    if isinstance(lens, Rational):
+        plane = cv2.projectPoints(rays, zero, zero, np.eye(3), np.array(lens.distortion))[0][:, 0]
+        return plane @ matrix[:2, :2].T + (cx, cy)
+    if isinstance(lens, DoubleSphere | ExtendedUnified):
+        # Each moves the ray, and then is Mei's model with another focal length.
+        if isinstance(lens, DoubleSphere):
+            moved, scale = rays + np.array([0, 0, lens.xi]), 1 - lens.alpha
+        else:
+            stretch = lens.beta**0.5
+            moved, scale = rays * (stretch, stretch, 1), (1 - lens.alpha) * stretch
+        xi = lens.alpha / (1 - lens.alpha)
+        plane = cv2.omnidir.projectPoints(moved[None], zero, zero, np.eye(3), xi, np.zeros(4))[0][0]
+        return plane / scale @ matrix[:2, :2].T + (cx, cy)
     sine = np.hypot(*rays.T[:2])
-    if isinstance(lens, Scaramuzza):
+    if isinstance(lens, RadialPolynomial):
+        radii = np.polyval([*lens.polynomial[::-1], 0], np.arccos(rays[:, 2]))
+    elif isinstance(lens, Scaramuzza):
         slopes = np.eye(len(lens.polynomial))[1] * (rays[:, 2] / sine)[:, None]
         roots = [np.roots((lens.polynomial + slope)[::-1]) for slope in slopes]
         radii = np.array([min(r.real[(abs(r.imag) < 1e-9) & (r.real > 0)]) for r in roots])
@@ -105,6 +145,33 @@ def test_the_sphere_model_sees_up_to_its_fold(xi):
     assert lens.project(rays)[1].tolist() == [True, True, True, False]
 
 
+def assert_seen_while_the_radius_grows(lens, degrees=180):
+    angles = torch.linspace(0, degrees, 20 * degrees, dtype=torch.float64)[:-1].deg2rad()
+    pixels, seen = lens.project(torch.stack([angles.sin(), 0 * angles, angles.cos()], dim=1))
+    growing = int((pixels[:, 0].diff() > 0).cumprod(0).sum()) + 1
+    assert seen[: growing - 20].all()  # to within a degree
+    assert not seen[growing + 1 :].any()
+
+
+AT_ORIGIN = {"width": 0, "height": 0, "focal": (300, 300), "centre": (0, 0)}
+
+
+@given(st.floats(-0.9, 3), st.floats(0, 1), st.floats(0.3, 3))
+def test_the_closed_models_see_up_to_their_folds(xi, alpha, beta):
+    assert_seen_while_the_radius_grows(DoubleSphere(**AT_ORIGIN, xi=xi, alpha=alpha))
+    assert_seen_while_the_radius_grows(ExtendedUnified(**AT_ORIGIN, alpha=alpha, beta=beta))
+
+
+@pytest.mark.parametrize(("k1", "k4"), [(0, 0.5), (-0.3, 0.1), (0.1, -0.4), (0.5, 0.8)])
+def test_the_rational_model_sees_up_to_its_fold_or_pole(k1, k4):
+    lens = Rational(**AT_ORIGIN, distortion=(k1, 0, 0, 0, 0, k4, *[0] * 6))
+    assert_seen_while_the_radius_grows(lens, degrees=90)
+
+
+def test_the_radial_polynomial_sees_up_to_its_fold():
+    assert_seen_while_the_radius_grows(RadialPolynomial(**AT_ORIGIN, polynomial=(1, 0, 0, -0.03)))
+
+
 def test_the_origin_and_the_ray_straight_behind_are_unseen(lens):
     pixels, seen = lens.project(torch.tensor([[0.0, 0, 0], [0, 0, -1], [0, 0, 1]]))
     assert seen.tolist() == [False, False, True]
@@ -128,8 +195,16 @@ def test_an_image_of_another_shape_is_refused_by_name():
     assert lens.for_image(320, 240).focal == (95, 96)
     with pytest.raises(InputError, match=r"a\.jpg is 480x640.*640x480"):
         lens.for_image(480, 640, "a.jpg")
-    with pytest.raises(InputError, match="centre"):
-        replace(lens, width=0, height=0).for_image(1920, 1080)
+
+
+@pytest.mark.parametrize("size", [(1920, 1080), (1680, 945), (1536, 864), (1600, 1000)])
+def test_a_lens_of_unknown_size_asks_for_it(size, caplog):
+    lens = KannalaBrandt(0, 0, focal=(800, 800), centre=(806, 445))
+    with pytest.raises(InputError, match=r"a\.jpg is.*`size"):
+        lens.for_image(*size, "a.jpg")
+    for _ in range(2):
+        assert lens.for_image(1600, 900) == replace(lens, width=1600, height=900)
+    assert caplog.text.count("1600x900") == 1
 
 
 @pytest.mark.parametrize(("mirrored", "side"), [(False, 1), (True, -1)])
