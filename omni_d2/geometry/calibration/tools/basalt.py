@@ -32,7 +32,7 @@ def recognises(document: Document) -> bool:
 
 def read(camera: Document) -> Lens:
     """The lens of one camera of `as_camchain`."""
-    model, values = text(camera, "camera_type"), camera["intrinsics"]
+    model, values = text(camera, "camera_type").strip().lower(), camera["intrinsics"]
     arguments = lens_arguments(camera, named_numbers(values, "fx fy cx cy"))
     if model == "ds":
         xi, alpha = named_numbers(values, "xi alpha")

@@ -36,7 +36,7 @@ def read(document: Document) -> Lens:
     used = " ".join(_MODELS[model]).split() + (["xi"] if model == "MEI" else [])
     unused = [key for key in values if key not in used and str(values[key]).strip("0.e+-")]
     if unused:
-        logger.warning(f"The calibration's {', '.join(unused)} are not used: {model} has none.")
+        logger.warning(f"The calibration's model, {model}, does not use its {', '.join(unused)}.")
     arguments = lens_arguments(document, intrinsics)
     if model == "MEI":
         (xi,) = named_numbers(values, "xi")

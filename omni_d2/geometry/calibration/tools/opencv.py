@@ -50,10 +50,11 @@ def read(document: Document) -> Lens:
     arguments = lens_arguments(document, (fx, fy, cx, cy)) | {"skew": (skew, 0.0)}
     lens = _lens(document, arguments, _entries(document, _DISTORTION_KEYS))
     ros.report_rectification(document, matrix)
-    if pose := find_keys(document, _POSE_KEYS):
+    pose = find_keys(document, _POSE_KEYS)
+    if pose:
         logger.warning(
-            f"The calibration's `{'` and `'.join(pose)}` are not used, since their frame is not "
-            "known. `mount` in a camera file says how the camera stands."
+            f"The calibration's pose in `{'` and `'.join(pose)}` is not used, since its frame is "
+            "unknown. `mount` in a camera file says how the camera stands."
         )
     return ros.cropped_and_binned(lens, document)
 

@@ -63,6 +63,6 @@ def report_rectification(document: Document, camera_matrix: tuple[float, ...]) -
             unused.append(key)
     if unused:
         logger.warning(
-            f"The calibration's `{'` and `'.join(unused)}` are not used: images are taken to be "
-            "raw, not rectified."
+            f"The calibration's rectification in `{'` and `'.join(unused)}` is not used: images "
+            "are taken to be raw."
         )
