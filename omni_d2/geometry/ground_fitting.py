@@ -21,13 +21,21 @@ _USUAL_ASPECT = 0.37  # of a standing person
 
 
 def subdivide(polygons: Tensor, parts: int) -> Tensor:
-    """[N, P * parts, 2] points along the edges of [N, P, 2] polygons."""
+    """Cut each edge of closed [N, P, 2] `polygons` into equal `parts`: [N, P * parts, 2]."""
     shares = torch.arange(parts).to(polygons)[:, None] / parts
     return polygons[:, :, None].lerp(polygons.roll(-1, dims=1)[:, :, None], shares).flatten(1, 2)
 
 
 def fit_to_polygons(polygons: Tensor, camera: Camera) -> Tensor:
-    """The tight ground boxes around [N, P, 2] pixel polygons. To pad one, repeat a corner."""
+    """The tight ground boxes around polygons.
+
+    Args:
+        polygons: [N, P, 2] pixels, as (x, y). To pad one to P points, repeat a corner.
+        camera: that of the image, with a height above the ground.
+
+    Returns:
+        [N, 4] ground boxes, with NaN where there is none.
+    """
     parts = max(1, 64 // polygons.shape[1])
     rays, seen = camera.unproject_level(subdivide(camera.unwrapped(polygons), parts))
     x, y, z = rays.masked_fill(~seen[..., None], torch.nan).unbind(-1)
@@ -48,7 +56,14 @@ def _extremes(values: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def ellipses(boxes: Tensor) -> Tensor:
-    """[N, 64, 2] polygons inside (cx, cy, w, h, degrees clockwise) boxes, much as a person is."""
+    """The ellipses inside rotated boxes, which stand for the outlines of people.
+
+    Args:
+        boxes: [N, 5], as (cx, cy, w, h) in pixels, and degrees clockwise.
+
+    Returns:
+        [N, 64, 2] polygons, in pixels.
+    """
     angles = torch.arange(64).to(boxes) * (torch.pi / 32)
     centre_x, centre_y, width, height, turn = boxes[..., None].unbind(1)
     points = torch.complex(width / 2 * angles.cos(), height / 2 * angles.sin())
@@ -57,16 +72,33 @@ def ellipses(boxes: Tensor) -> Tensor:
 
 
 def fit_to_rotated_boxes(boxes: Tensor, camera: Camera) -> Tensor:
-    """For [N, 5] rows of (cx, cy, w, h, degrees clockwise), as CEPDOF has them."""
+    """The ground boxes around the ellipses inside rotated boxes.
+
+    Args:
+        boxes: [N, 5], as (cx, cy, w, h) in pixels, and degrees clockwise, as CEPDOF has them.
+        camera: that of the image, with a height above the ground.
+
+    Returns:
+        [N, 4] ground boxes, with NaN where there is none.
+    """
     return fit_to_polygons(ellipses(boxes), camera)
 
 
 def fit_to_rectangles(rectangles: Tensor, camera: Camera) -> Tensor:
-    """The ground boxes whose enclosing rectangles are the [N, 4] XYXY ones given."""
+    """The ground boxes whose enclosing rectangles are the given ones.
+
+    Args:
+        rectangles: [N, 4] XYXY pixels.
+        camera: that of the image, with a height above the ground.
+
+    Returns:
+        [N, 4] ground boxes, with NaN where there is none.
+    """
     low, high = rectangles.double().split(2, dim=1)
     upright = torch.cat([(low + high) / 2, high - low, torch.zeros_like(low[:, :1])], dim=1)
     boxes = fit_to_rotated_boxes(upright, camera)
-    if (fitted := boxes[:, 0].isfinite()).any():
+    fitted = boxes[:, 0].isfinite()
+    if fitted.any():
         boxes[fitted] = match_edges(
             boxes[fitted],
             rectangles[fitted].double(),

@@ -73,12 +73,28 @@ def _sights(boxes: Tensor, camera: Camera) -> Tensor:
 
 
 def ground_area(boxes: Tensor, camera: Camera) -> Tensor:
-    """[...]: how many pixels of the image each of [..., 4] boxes covers."""
+    """How many pixels of the image each ground box covers.
+
+    Args:
+        boxes: [..., 4], as (rho, beta, w, h) in metres, with beta in degrees. NaN covers none.
+        camera: that of the image, with a height above the ground.
+
+    Returns:
+        [...] pixels.
+    """
     return _count(_sights(boxes, camera).reshape(1, -1, 4), camera).view(boxes.shape[:-1])
 
 
 def ground_intersection(a: Tensor, b: Tensor, camera: Camera) -> Tensor:
-    """The pixels that [..., 4] boxes share, broadcast."""
+    """How many pixels of the image two ground boxes share.
+
+    Args:
+        a, b: [..., 4] ground boxes, broadcast.
+        camera: that of the image, with a height above the ground.
+
+    Returns:
+        [...] pixels.
+    """
     first, second = _sights(a, camera), _sights(b, camera)
     turn = wrap_radians(second[..., 0] - first[..., 0])
     near = turn.abs() < (first[..., 2] / 2).atan() + (second[..., 2] / 2).atan()
@@ -88,9 +104,16 @@ def ground_intersection(a: Tensor, b: Tensor, camera: Camera) -> Tensor:
 
 
 def ground_iou(a: Tensor, b: Tensor, camera: Camera, aligned: bool = False) -> Tensor:
-    """The IoU of the pixels that the camera sees of [N, 4] and [M, 4] boxes: [N, M].
+    """The intersection over union of the pixels that the camera sees of ground boxes.
 
-    With `aligned`, boxes are compared row by row, and broadcast.
+    Args:
+        a: [N, 4], as (rho, beta, w, h) in metres, with beta in degrees.
+        b: [M, 4], likewise.
+        camera: that of the image, with a height above the ground.
+        aligned: compare `a` and `b` row by row. They may then be any [..., 4], and are broadcast.
+
+    Returns:
+        [N, M], or [...] if aligned.
     """
     a = a if aligned else a[:, None]
     shared = ground_intersection(a, b, camera)

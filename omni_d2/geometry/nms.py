@@ -23,9 +23,20 @@ def nms(
     groups: Tensor | None = None,
     limit: int | None = None,
 ) -> Tensor:
-    """Indices of the best `limit` boxes that no better survivor of their group overlaps.
+    """Keep the boxes that no better survivor of their group overlaps.
 
     Boxes are taken a block at a time in order of score, so memory follows the number kept.
+
+    Args:
+        boxes: [N, ...], of the kind that `iou` takes.
+        scores: [N].
+        threshold: a box is dropped if its IoU with a better survivor is above this.
+        iou: gives the [A, B] overlaps of A and B boxes.
+        groups: [N] integers, such as classes. Only boxes of one group suppress each other.
+        limit: the most boxes to keep.
+
+    Returns:
+        int64 [K] indices of the survivors, best first.
     """
 
     def suppresses(better: Tensor, worse: Tensor) -> Tensor:
@@ -57,17 +68,48 @@ def _survivors(suppresses: Tensor) -> Tensor:
 def spherical_nms(
     boxes: Tensor, scores: Tensor, threshold: float, groups: Tensor | None = None
 ) -> Tensor:
-    """Indices of the spherical boxes that survive, best first."""
+    """Non-maximum suppression of spherical boxes, by their exact IoU.
+
+    Args:
+        boxes: [N, 4 or 5], as (lon, lat, fov_x, fov_y[, roll]) in degrees, in the level frame.
+        scores: [N].
+        threshold: a box is dropped if its IoU with a better survivor is above this.
+        groups: [N] integers, such as classes. Only boxes of one group suppress each other.
+
+    Returns:
+        int64 [K] indices of the survivors, best first.
+    """
     return nms(boxes, scores, threshold, spherical_iou, groups)
 
 
 def wrapped_nms(
     boxes: Tensor, scores: Tensor, threshold: float, width: float, groups: Tensor | None = None
 ) -> Tensor:
-    """Indices of the wrapped boxes that survive, best first."""
+    """Non-maximum suppression of wrapped boxes, also across the seam.
+
+    Args:
+        boxes: [N, 4] XYXY pixels. x2 > `width` means that a box crosses the seam.
+        scores: [N].
+        threshold: a box is dropped if its IoU with a better survivor is above this.
+        width: of the panorama, in pixels.
+        groups: [N] integers, such as classes. Only boxes of one group suppress each other.
+
+    Returns:
+        int64 [K] indices of the survivors, best first.
+    """
     return nms(boxes, scores, threshold, partial(wrapped_iou, width=width), groups)
 
 
 def ground_nms(boxes: Tensor, scores: Tensor, threshold: float, camera: Camera) -> Tensor:
-    """Indices of the ground boxes that survive, best first."""
+    """Non-maximum suppression of ground boxes, by the pixels that they cover.
+
+    Args:
+        boxes: [N, 4], as (rho, beta, w, h) in metres, with beta in degrees.
+        scores: [N].
+        threshold: a box is dropped if its IoU with a better survivor is above this.
+        camera: that of the image, with a height above the ground.
+
+    Returns:
+        int64 [K] indices of the survivors, best first.
+    """
     return nms(boxes, scores, threshold, partial(ground_iou, camera=camera))

@@ -20,10 +20,21 @@ def match_edges(
     shift: Callable[[Tensor, Tensor, Camera], Tensor],
     usual_aspect: float,
 ) -> Tensor:
-    """Levenberg-Marquardt from `boxes` on finite differences, trying every damping at once.
+    """Adjust boxes until their enclosing rectangles are the given ones.
 
-    Width and height are a box's third and fourth numbers. On a diagonal of the image, long thin
-    boxes and short wide ones have the same rectangle: there the fit leans to `usual_aspect`.
+    The method is Levenberg-Marquardt on finite differences, trying every damping at once.
+
+    Args:
+        boxes: [N, D] first guesses, whose third and fourth numbers are width and height.
+        rectangles: [N, 4] XYXY pixels.
+        camera: that of the image.
+        enclose: gives the [K, 4] rectangles around [K, D] boxes.
+        shift: changes boxes by [..., 4] relative steps in place and size, broadcast.
+        usual_aspect: width over height. On a diagonal of the image, long thin boxes and short
+            wide ones have the same rectangle, and the fit leans to this shape.
+
+    Returns:
+        [N, D] boxes, none of which fits worse than its first guess.
     """
     size = (rectangles[:, 2:] - rectangles[:, :2]).mean(dim=1)[:, None, None]
 
@@ -48,7 +59,16 @@ def match_edges(
 
 
 def enclose_seen(pixels: Tensor, seen: Tensor, camera: Camera) -> Tensor:
-    """[N, 4] rectangles around those of [N, P, 2] pixels that are seen, or zeros if none is."""
+    """The rectangle around the seen points of each outline.
+
+    Args:
+        pixels: [N, P, 2] points, as (x, y).
+        seen: [N, P] bools.
+        camera: that of the image. If it wraps, the rectangles are wrapped boxes.
+
+    Returns:
+        [N, 4] XYXY pixels, with zeros where no point is seen.
+    """
     if camera.wraps:
         pixels = pixels[:, :1] + camera.offsets(pixels[:, :1], pixels)
     low = pixels.masked_fill(~seen[..., None], torch.inf).amin(dim=1)

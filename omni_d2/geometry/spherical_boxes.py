@@ -14,7 +14,7 @@ MAX_FOV = 179.9  # at 180 degrees a box has no corners
 
 
 def with_roll(boxes: Tensor) -> Tensor:
-    """[..., 4 or 5] -> [..., 5], in float32 or better."""
+    """Give [..., 4] boxes a roll of 0. Returns [..., 5], in float32 or better."""
     if boxes.shape[-1:] not in ((4,), (5,)):
         raise ValueError(
             f"Expected rows of (lon, lat, fov_x, fov_y[, roll]), got shape {tuple(boxes.shape)}"
@@ -24,23 +24,32 @@ def with_roll(boxes: Tensor) -> Tensor:
 
 
 def half_angles(fov: Tensor) -> Tensor:
-    """Half of a field of view, in radians."""
+    """Half of each field of view in radians, from degrees that are clamped to 0 to `MAX_FOV`."""
     return torch.deg2rad(fov.clamp(0, MAX_FOV)) / 2
 
 
 def spherical_area(boxes: Tensor) -> Tensor:
-    """In steradians."""
+    """The [...] areas of [..., 4 or 5] spherical boxes, in steradians."""
     sines = half_angles(with_roll(boxes)[..., 2:4]).sin()
     return 4 * (sines[..., 0] * sines[..., 1]).asin()
 
 
 def box_frames(boxes: Tensor) -> Tensor:
+    """[..., 3, 3] rotations, whose columns point right, down and at the centre of each box."""
     lon, lat, _, _, roll = with_roll(boxes).unbind(-1)
     return rotation_matrix(lon, lat, roll)
 
 
 def boxes_from_frames(frames: Tensor, fov: Tensor) -> Tensor:
-    """Boxes with their roll in [-45, 45]: a quarter turn only swaps the two fields of view."""
+    """Build spherical boxes from their frames. This is the inverse of `box_frames`.
+
+    Args:
+        frames: [..., 3, 3] rotations.
+        fov: [..., 2] degrees, along each frame's right and down directions.
+
+    Returns:
+        [..., 5] boxes with a roll of -45 to 45. A quarter turn only swaps the fields of view.
+    """
     lon, lat, roll = frames_to_angles(frames)
     quarters = (roll / 90).round()
     fov_x, fov_y = torch.where(quarters[..., None] % 2 == 0, fov, fov.flip(-1)).unbind(-1)
@@ -48,15 +57,29 @@ def boxes_from_frames(frames: Tensor, fov: Tensor) -> Tensor:
 
 
 def rotate_spherical_boxes(boxes: Tensor, rotation: Tensor) -> Tensor:
-    """[..., 4 or 5] -> [..., 5], where `rotation` moves a ray r to `rotation @ r`."""
+    """Turn boxes with the sphere.
+
+    Args:
+        boxes: [..., 4 or 5] spherical boxes.
+        rotation: [..., 3, 3], broadcast. It moves a ray r to `rotation @ r`.
+
+    Returns:
+        [..., 5] boxes, with a roll of -45 to 45 degrees.
+    """
     boxes = with_roll(boxes)
     return boxes_from_frames(compose(rotation.to(boxes), box_frames(boxes)), boxes[..., 2:4])
 
 
 def box_rays(boxes: Tensor, positions: Tensor) -> Tensor:
-    """[N, P, 3] unit rays for [P, 2] positions on each box's tangent plane.
+    """The rays through the same places in each box.
 
-    Positions run from -1 to 1 across the box, evenly in angle so that wide boxes stay usable.
+    Args:
+        boxes: [N, 4 or 5] spherical boxes.
+        positions: [P, 2] places, right and down. They run from -1 to 1 across a box, evenly in
+            angle so that wide boxes stay usable.
+
+    Returns:
+        [N, P, 3] unit rays, in the frame of the boxes' longitude and latitude.
     """
     boxes = with_roll(boxes)
     on_plane = (half_angles(boxes[:, None, 2:4]) * positions.to(boxes)).tan()
@@ -73,5 +96,13 @@ def square_perimeter(points_per_edge: int) -> Tensor:
 
 
 def spherical_outlines(boxes: Tensor, points_per_edge: int = 32) -> Tensor:
-    """[N, 4 * points_per_edge, 3] unit rays around each box."""
+    """Sample the edges of boxes, clockwise from the top left corner.
+
+    Args:
+        boxes: [N, 4 or 5] spherical boxes.
+        points_per_edge: 1 gives the corners alone.
+
+    Returns:
+        [N, 4 * points_per_edge, 3] unit rays, in the frame of the boxes' longitude and latitude.
+    """
     return box_rays(boxes, square_perimeter(points_per_edge))

@@ -27,12 +27,30 @@ _PAIRS_PER_BLOCK = 2**21  # bounds the memory of finding the pairs that can over
 
 
 def spherical_iou(a: Tensor, b: Tensor, aligned: bool = False) -> Tensor:
-    """Exact IoU of [N, 4 or 5] and [M, 4 or 5] spherical boxes: [N, M], or [N] when aligned."""
+    """The exact intersection over union of spherical boxes.
+
+    Args:
+        a: [N, 4 or 5], as (lon, lat, fov_x, fov_y[, roll]) in degrees.
+        b: [M, 4 or 5], in the same frame.
+        aligned: compare only row i of `a` with row i of `b`, so M must equal N.
+
+    Returns:
+        [N, M], or [N] if aligned, in float32 or better.
+    """
     return _over_near_pairs(_paired_iou, a, b, aligned)
 
 
 def spherical_intersection(a: Tensor, b: Tensor, aligned: bool = False) -> Tensor:
-    """The shared area in steradians, with the shapes of `spherical_iou`."""
+    """The exact area that spherical boxes share.
+
+    Args:
+        a: [N, 4 or 5], as (lon, lat, fov_x, fov_y[, roll]) in degrees.
+        b: [M, 4 or 5], in the same frame.
+        aligned: compare only row i of `a` with row i of `b`, so M must equal N.
+
+    Returns:
+        [N, M] steradians, or [N] if aligned.
+    """
     return _over_near_pairs(lambda a, b: _paired_areas(a, b)[0], a, b, aligned)
 
 
@@ -182,11 +200,14 @@ def _green_integral(middle: Tensor, step: Tensor, half: Tensor) -> Tensor:
     return (before + inside + after).sum(dim=0) + around_pole
 
 
+def _arc_end(sin_phi: Tensor, y: Tensor, z: Tensor, radius: Tensor, squared: Tensor) -> Vector:
+    """The sine and cosine of a point's azimuth, and the tangent of half its elevation."""
+    return sin_phi, z / radius, y / (radius + squared.addcmul(y, y).sqrt())
+
+
 def _under_arc(first: tuple[Tensor, ...], second: tuple[Tensor, ...]) -> Tensor:
     """The signed area between a great-circle arc and the equator y = 0."""
-    (sin_1, cos_1, rise_1), (sin_2, cos_2, rise_2) = (
-        (sin_phi, z / radius, y / (radius + radius_squared.addcmul(y, y).sqrt()))
-        for sin_phi, y, z, radius, radius_squared in (first, second)
-    )  # `rise` is the tangent of half the elevation
+    sin_1, cos_1, rise_1 = _arc_end(*first)
+    sin_2, cos_2, rise_2 = _arc_end(*second)
     denominator = ((cos_1 + cos_2) * (1 + rise_1 * rise_2)).clamp(min=1e-7)
     return 2 * ((sin_2 - sin_1) * (rise_1 + rise_2) / denominator).atan()

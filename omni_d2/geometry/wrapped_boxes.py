@@ -16,7 +16,15 @@ _SMALLEST_PIECE = 0.1
 
 
 def wrap_boxes(boxes: Tensor, width: float) -> Tensor:
-    """Bring [..., 4] boxes at any x into the wrapped form."""
+    """Move boxes by whole turns so that x1 lies in the panorama.
+
+    Args:
+        boxes: [..., 4] XYXY pixels, at any x. One wider than the panorama keeps its middle.
+        width: of the panorama, in pixels.
+
+    Returns:
+        [..., 4] wrapped boxes.
+    """
     x1, y1, x2, y2 = boxes.unbind(-1)
     excess = (x2 - x1 - width).clamp(min=0) / 2
     start = (x1 + excess) % width % width  # the first remainder can round up to the width
@@ -24,17 +32,34 @@ def wrap_boxes(boxes: Tensor, width: float) -> Tensor:
 
 
 def nearest_turn(boxes: Tensor, references: Tensor, width: float) -> Tensor:
-    """Move each box by whole turns to lie nearest its reference, so that planar formulas hold."""
+    """Move each box by whole turns to lie nearest its reference, so that planar formulas hold.
+
+    Args:
+        boxes, references: [..., 4] XYXY pixels, broadcast.
+        width: of the panorama, in pixels.
+
+    Returns:
+        [..., 4] XYXY pixels, whose x may lie outside the panorama.
+    """
     offset = (references[..., 0::2] - boxes[..., 0::2]).mean(dim=-1, keepdim=True)
     return boxes + (offset / width).round() * boxes.new_tensor([width, 0, width, 0])
 
 
 def rectangle_area(boxes: Tensor) -> Tensor:
+    """The [...] areas of [..., 4] XYXY boxes, in pixels."""
     return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
 
 
 def wrapped_intersection(a: Tensor, b: Tensor, width: float) -> Tensor:
-    """The area that [..., 4] boxes share, broadcast against each other."""
+    """The area that wrapped boxes share, on both sides of the seam.
+
+    Args:
+        a, b: [..., 4] wrapped boxes, broadcast.
+        width: of the panorama, in pixels.
+
+    Returns:
+        [...] pixels.
+    """
     width_a, width_b = ((box[..., 2] - box[..., 0]).clamp(max=width) for box in (a, b))
     start = b[..., 0] - a[..., 0]
     start = start - (start / width).floor() * width
@@ -44,7 +69,17 @@ def wrapped_intersection(a: Tensor, b: Tensor, width: float) -> Tensor:
 
 
 def wrapped_iou(a: Tensor, b: Tensor, width: float, aligned: bool = False) -> Tensor:
-    """[N, 4] and [M, 4] -> [N, M], or [N] when aligned."""
+    """The intersection over union of wrapped boxes.
+
+    Args:
+        a: [N, 4] XYXY pixels.
+        b: [M, 4] XYXY pixels.
+        width: of the panorama, in pixels.
+        aligned: compare only row i of `a` with row i of `b`.
+
+    Returns:
+        [N, M], or [N] if aligned.
+    """
     a = a if aligned else a[:, None]
     return intersection_over_union(
         wrapped_intersection(a, b, width), rectangle_area(a), rectangle_area(b)
@@ -52,14 +87,21 @@ def wrapped_iou(a: Tensor, b: Tensor, width: float, aligned: bool = False) -> Te
 
 
 def intersection_over_union(shared: Tensor, area_a: Tensor, area_b: Tensor) -> Tensor:
-    """0 where both areas are 0."""
+    """The IoU from the shared area and each box's own, broadcast. It is 0 if both areas are 0."""
     return (shared / (area_a + area_b - shared).clamp(min=1e-18)).clamp(max=1)
 
 
 def join_at_seam(boxes: Tensor, groups: Tensor, width: float) -> tuple[Tensor, Tensor]:
     """Join halves at the two side edges that share a group and most of their rows.
 
-    Returns the wrapped boxes, and [K, 2] indices of their halves. A whole box is both its halves.
+    Args:
+        boxes: [N, 4] XYXY pixels.
+        groups: [N] integers, such as classes.
+        width: of the panorama, in pixels.
+
+    Returns:
+        [K, 4] wrapped boxes, and the [K, 2] indices in `boxes` of each one's half at the right
+        edge and at the left. A box that was not joined has its own index twice.
     """
     x1, y1, x2, y2 = boxes.unbind(-1)
     tolerance = edge_tolerance(width)
@@ -82,7 +124,15 @@ def join_at_seam(boxes: Tensor, groups: Tensor, width: float) -> tuple[Tensor, T
 
 
 def cut_at_seam(boxes: Tensor, width: float) -> tuple[Tensor, Tensor]:
-    """Cut wrapped boxes into planar ones. Returns them, and the index that each came from."""
+    """Cut wrapped boxes into planar ones. A sliver that the seam cuts off is dropped.
+
+    Args:
+        boxes: [N, 4] wrapped boxes.
+        width: of the panorama, in pixels.
+
+    Returns:
+        [K, 4] XYXY pixels within the panorama, and the [K] index in `boxes` of each.
+    """
     pieces = torch.stack([boxes, boxes - boxes.new_tensor([width, 0, width, 0])], dim=1)
     pieces[..., 0::2] = pieces[..., 0::2].clamp(0, width)
     kept = pieces[..., 2] - pieces[..., 0] > _SMALLEST_PIECE * (boxes[:, 2:3] - boxes[:, 0:1])

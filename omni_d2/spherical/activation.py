@@ -27,19 +27,36 @@ _ACCELERATOR_CHUNK_BYTES = 2**28
 
 
 def so3_integrate(spectrum: Spectrum) -> Tensor:
-    """[N, C]: each signal's mean over SO(3), which no rotation changes."""
+    """The [N, C] mean of each signal of an SO(3) `spectrum`, which no rotation changes."""
     return spectrum[0][:, 0, 0]
 
 
 def so3_relu(spectrum: Spectrum, bandwidth: int, degrees: int) -> Spectrum:
-    """Apply ReLU on the grid of that bandwidth, and return the first `degrees` blocks."""
+    """Apply ReLU to signals on SO(3).
+
+    Args:
+        spectrum: an SO(3) spectrum, whose block l is [N, 2l+1, 2l+1, C].
+        bandwidth: of the grid on which ReLU acts. It has `2 * bandwidth` samples per angle.
+        degrees: how many blocks to return, at most `bandwidth`.
+
+    Returns:
+        The SO(3) spectrum of the result.
+    """
     if degrees > bandwidth:
         raise ValueError(f"A grid of bandwidth {bandwidth} cannot give {degrees} degrees")
     return list(_ReLU.apply(bandwidth, degrees, *map(to_compute_dtype, spectrum)))
 
 
 def so3_relu_integrate(spectrum: Spectrum, bandwidth: int) -> Tensor:
-    """`so3_integrate` of `so3_relu`, in one pass."""
+    """`so3_integrate` of `so3_relu`, in one pass.
+
+    Args:
+        spectrum: an SO(3) spectrum, whose block l is [N, 2l+1, 2l+1, C].
+        bandwidth: of the grid on which ReLU acts.
+
+    Returns:
+        [N, C] means over SO(3).
+    """
     differentiable = torch.is_grad_enabled() and any(block.requires_grad for block in spectrum)
     return _ReLUIntegral.apply(bandwidth, differentiable, *map(to_compute_dtype, spectrum))
 

@@ -23,7 +23,15 @@ _CPU_CHUNK_NUMBERS = 2**20
 
 
 def row_product(rows: Tensor, matrix: Tensor) -> Tensor:
-    """[N, m, a] times the transpose of [b, a]."""
+    """`rows @ matrix.T`, by the fastest routine for the device.
+
+    Args:
+        rows: [N, m, a].
+        matrix: [b, a].
+
+    Returns:
+        [N, m, b].
+    """
     wide = rows.is_cpu and torch.backends.cpu.get_cpu_capability() == "AVX512"
     if wide and rows.dtype == torch.float32 and len(rows):
         # A 1x1 convolution reaches oneDNN, which uses AMD's AVX-512 where MKL does not.
@@ -58,12 +66,10 @@ class _KernelSpectra(Function):
         for chunk in _channel_chunks(ctx.basis, ctx.shape):
             target = result[:, chunk]
             stacked = target.new_empty(len(ctx.basis), target[0].numel())
-            for part, gradient in zip(
-                _by_degree(stacked, ctx.orders, inputs), gradients, strict=True
-            ):
-                part.copy_(
-                    gradient.unflatten(0, (-1, outputs)).unflatten(2, (-1, inputs))[:, chunk]
-                )
+            parts = _by_degree(stacked, ctx.orders, inputs)
+            for part, gradient in zip(parts, gradients, strict=True):
+                by_channel = gradient.unflatten(0, (-1, outputs)).unflatten(2, (-1, inputs))
+                part.copy_(by_channel[:, chunk])
             target.copy_((ctx.basis.T @ stacked).view_as(target))
         return result, None
 
@@ -118,30 +124,40 @@ class _SpectralConvolution(nn.Module):
         return self._constant[1]
 
     def forward(self, spectrum: Spectrum) -> Spectrum:
-        """Return an SO(3) spectrum of `degrees` blocks. Further input blocks have no effect."""
+        """Convolve signals.
+
+        Args:
+            spectrum: at least `degrees` blocks; further ones have no effect. Block l is
+                [N, 2l+1, I] on S2, and [N, 2l+1, 2l+1, I] on SO(3).
+
+        Returns:
+            An SO(3) spectrum of `degrees` blocks, of which block l is [N, 2l+1, 2l+1, O].
+        """
         if len(spectrum) < self.degrees or spectrum[0].shape[-1] != self.in_channels:
             raise ValueError(
                 f"Expected {self.degrees} degrees and {self.in_channels} channels, "
                 f"got {len(spectrum)} and {spectrum[0].shape[-1]}"
             )
-        output = [
-            row_product(to_compute_dtype(block).flatten(2), matrix).unflatten(
-                2, (block.shape[1], self.out_channels)
-            )
-            for block, matrix in zip(spectrum, self._matrices(), strict=False)
-        ]
+        output = []
+        for block, matrix in zip(spectrum, self._matrices(), strict=False):
+            rows = row_product(to_compute_dtype(block).flatten(2), matrix)
+            output.append(rows.unflatten(2, (block.shape[1], self.out_channels)))
         output[0] = output[0] + self.bias.to(output[0].dtype)
         return output
 
     def extra_repr(self) -> str:
+        """The constructor's arguments, for printing a model."""
         sizes = f"{self.in_channels}, {self.out_channels}"
         return f"{sizes}, degrees={self.degrees}, kernel={self.kernel}"
 
 
 class S2Convolution(_SpectralConvolution):
-    """S2 to SO(3): out(R) = sum_p weight[p] f(R x_p) + bias.
+    """A convolution from S2 to SO(3): out(R) = sum_p weight[p] f(R x_p) + bias.
 
-    `kernel` is (rings, points per ring); the default is the paper's 24 points.
+    Args:
+        in_channels, out_channels: I and O.
+        degrees: how many blocks of the spectrum it reads and returns.
+        kernel: (rings, points per ring). The default is the paper's 24 points.
     """
 
     def __init__(
@@ -158,9 +174,12 @@ class S2Convolution(_SpectralConvolution):
 
 
 class SO3Convolution(_SpectralConvolution):
-    """SO(3) to SO(3): out(R) = sum_p weight[p] f(R Q_p) + bias.
+    """A convolution from SO(3) to SO(3): out(R) = sum_p weight[p] f(R Q_p) + bias.
 
-    `kernel` is (rings, points per ring, twists); the default is the paper's 72 points.
+    Args:
+        in_channels, out_channels: I and O.
+        degrees: how many blocks of the spectrum it reads and returns.
+        kernel: (rings, points per ring, twists). The default is the paper's 72 points.
     """
 
     def __init__(

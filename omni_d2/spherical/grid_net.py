@@ -37,13 +37,24 @@ class GridSphericalNet(SphericalNet):
         super().__init__(channels, bandwidths, s2_kernel, so3_kernel)
 
     def first_rows(self, latitudes: Tensor) -> Tensor:
-        """The grid row where each patch starts. Near a pole, all seven rows stay on the grid."""
+        """The int64 [N] grid rows where patches start, from their centres' [N] degrees of latitude.
+
+        Row 0 is at the north pole. Near a pole, all seven rows stay on the grid.
+        """
         rows = 2 * self.bandwidths[0]
         centre = (90 - latitudes.double()) / 180 * rows
         return (centre - PATCH_SIZE / 2 + 0.5).floor().long().clamp(0, rows - PATCH_SIZE)
 
     def forward(self, features: Tensor, centres: Tensor) -> Tensor:
-        """[N, C, 7, 7] features and [N, 2] (lon, lat) centres in degrees -> [N, channels[-1]]."""
+        """Describe each patch by one vector.
+
+        Args:
+            features: [N, channels[0], 7, 7] patches.
+            centres: [N, 2], their (lon, lat) in degrees.
+
+        Returns:
+            [N, channels[-1]].
+        """
         expected = (len(features), self.channels[0], PATCH_SIZE, PATCH_SIZE)
         if features.shape != expected or centres.shape != (len(features), 2):
             raise ValueError(

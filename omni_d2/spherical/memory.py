@@ -5,6 +5,13 @@ import torch
 
 
 def require_memory(needed_bytes: float, device: torch.device, what: str) -> None:
+    """Raise a `MemoryError` if a device could not hold that much even when empty.
+
+    Args:
+        needed_bytes: an estimate.
+        device: only the CPU and CUDA devices are checked.
+        what: what the message says needs the memory.
+    """
     if device.type == "cuda":
         total = torch.cuda.get_device_properties(device).total_memory
     elif device.type == "cpu":

@@ -15,7 +15,13 @@ from .transforms import Spectrum, split_s2
 
 
 class SphericalNet(nn.Module):
-    """`channels` and `bandwidths` are those of the input, and after each convolution."""
+    """The layers that the grid and patch networks share. Each adds its own `forward`.
+
+    Args:
+        channels: of the input, and after each convolution. The first convolution is on S2.
+        bandwidths: likewise. A convolution keeps as many degrees as the lower of its two.
+        s2_kernel, so3_kernel: see `S2Convolution` and `SO3Convolution`.
+    """
 
     def __init__(
         self,
@@ -32,19 +38,30 @@ class SphericalNet(nn.Module):
             )
         self.channels, self.bandwidths = tuple(channels), tuple(bandwidths)
         self._require_memory(0, torch.empty(0))
-        first, *others = zip(pairwise(channels), map(min, pairwise(bandwidths)), strict=True)
-        self.s2 = S2Convolution(*first[0], first[1], s2_kernel)
-        self.so3 = nn.ModuleList(SO3Convolution(*pair, kept, so3_kernel) for pair, kept in others)
+        degrees = [min(pair) for pair in pairwise(bandwidths)]
+        self.s2 = S2Convolution(channels[0], channels[1], degrees[0], s2_kernel)
+        self.so3 = nn.ModuleList(
+            SO3Convolution(inputs, outputs, kept, so3_kernel)
+            for (inputs, outputs), kept in zip(pairwise(channels[1:]), degrees[1:], strict=True)
+        )
 
     def convolve(self, coefficients: Tensor) -> Spectrum:
-        """From the input's [N, degrees^2, C] spectrum, to that before the last ReLU."""
+        """Apply every convolution, with ReLU between them.
+
+        Args:
+            coefficients: [N, degrees^2, channels[0]], the blocks of an S2 spectrum end to end,
+                where `degrees` is that of the S2 convolution.
+
+        Returns:
+            The SO(3) spectrum before the last ReLU.
+        """
         spectrum = self.s2(split_s2(coefficients, self.s2.degrees))
         for convolution, pair in zip(self.so3, pairwise(self.bandwidths[1:]), strict=True):
             spectrum = convolution(so3_relu(spectrum, pair[0], min(pair)))
         return spectrum
 
     def integrate(self, spectrum: Spectrum) -> Tensor:
-        """The last ReLU, and the mean over SO(3)."""
+        """Apply the last ReLU to what `convolve` gives, and average: [N, channels[-1]]."""
         return so3_relu_integrate(spectrum, self.bandwidths[-1])
 
     def _require_memory(self, patches: int, like: Tensor) -> None:

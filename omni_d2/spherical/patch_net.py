@@ -8,15 +8,25 @@ from .net import SphericalNet
 
 
 class PatchSphericalNet(SphericalNet):
-    """Only a patch's own cells are transformed, so a large input bandwidth costs little."""
+    """A `SphericalNet`, with the same arguments, for patches of any size.
+
+    Only a patch's own cells are transformed, so a large input bandwidth costs little.
+    """
 
     def spectra(self, grid: Tensor, patches: Tensor) -> Tensor:
-        """[N, degrees^2, C] of a [C, 2B, 2B] grid that is zero outside each of [N, 4] patches.
+        """The S2 spectrum of each patch, on a sphere that is zero outside it.
 
-        A patch is its first column and row, and the ones past its last. Columns wrap around.
+        Args:
+            grid: [C, 2B, 2B] samples of the whole sphere, for the input bandwidth B.
+            patches: [N, 4] integers: the first column and row, and those past the last. Columns
+                wrap around, so they may run up to 4B.
+
+        Returns:
+            [N, degrees^2, C], where `degrees` is that of the S2 convolution.
         """
         bandwidth, degrees = self.bandwidths[0], self.s2.degrees
-        if grid.shape != (expected := (self.channels[0], 2 * bandwidth, 2 * bandwidth)):
+        expected = (self.channels[0], 2 * bandwidth, 2 * bandwidth)
+        if grid.shape != expected:
             raise ValueError(f"Expected a grid of {expected}, got {tuple(grid.shape)}")
         polar, frequencies = tables.s2_factors(bandwidth, degrees, like=grid)
         fourier = tables.fourier_basis(bandwidth, degrees, like=grid).repeat(2, 1)
@@ -29,6 +39,6 @@ class PatchSphericalNet(SphericalNet):
         return spectra
 
     def forward(self, spectra: Tensor) -> Tensor:
-        """[N, channels[-1]], from what `spectra` gives."""
+        """Turn the [N, degrees^2, C] result of `spectra` into [N, channels[-1]] features."""
         self._require_memory(len(spectra), spectra)
         return self.integrate(self.convolve(spectra))

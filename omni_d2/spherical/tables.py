@@ -18,7 +18,15 @@ _EXACT = torch.float64  # always named: other threads rely on the default type
 
 
 def table(build: Callable[..., Any]) -> Callable[..., Any]:
-    """Turn `build(*sizes)` into `lookup(*sizes, like=tensor)`, in that tensor's dtype and place."""
+    """Cache a function that builds a table.
+
+    Args:
+        build: takes hashable sizes, and returns a float64 or integer tensor, or a list of them.
+
+    Returns:
+        `lookup(*sizes, like=tensor)`, which gives the table on that tensor's device, with its
+        floats in that tensor's dtype. Callers share the result, and must not change it.
+    """
 
     @functools.cache
     def exact(*sizes: Any) -> Any:
@@ -48,7 +56,7 @@ def _o3() -> Any:
 
 
 def grid_angles(bandwidth: int) -> tuple[Tensor, Tensor]:
-    """The polar angles (beta) and the azimuths (alpha and gamma), in radians."""
+    """The grid's [2B] polar angles (beta) and [2B] azimuths (alpha and gamma), in radians."""
     return _o3().s2_grid(2 * bandwidth, 2 * bandwidth, dtype=_EXACT)
 
 
@@ -83,7 +91,16 @@ def _harmonics(degrees: int, alpha: Tensor, beta: Tensor) -> Tensor:
 
 @table
 def s2_analysis(bandwidth: int, degrees: int, columns: int) -> Tensor:
-    """[degrees^2, 2B, columns]: what each cell of the grid's first columns adds to the spectrum."""
+    """The S2 transform as a matrix.
+
+    Args:
+        bandwidth: B, of the grid.
+        degrees: of the spectrum.
+        columns: how many of the grid's 2B columns to cover, from the first.
+
+    Returns:
+        [degrees^2, 2B, columns]: what each cell adds to each coefficient.
+    """
     beta, alpha = grid_angles(bandwidth)
     harmonics = _harmonics(degrees, *torch.broadcast_tensors(alpha[:columns], beta[:, None]))
     weights = cell_weights(bandwidth, like=beta) / (2 * bandwidth)
@@ -92,14 +109,31 @@ def s2_analysis(bandwidth: int, degrees: int, columns: int) -> Tensor:
 
 @table
 def patch_analysis(bandwidth: int, degrees: int) -> Tensor:
-    """[first row, degrees^2, 49]: the S2 transform of a patch, for each row it can start in."""
+    """The S2 transform of a 7x7 patch in the first columns of an otherwise empty grid.
+
+    Args:
+        bandwidth: B, of the grid.
+        degrees: of the spectrum.
+
+    Returns:
+        [2B - 6, degrees^2, 49]: one matrix for each row in which the patch can start.
+    """
     cells = s2_analysis(bandwidth, degrees, PATCH_SIZE, like=torch.empty(0, dtype=_EXACT))
     return cells.unfold(1, PATCH_SIZE, 1).permute(1, 0, 3, 2).flatten(2)
 
 
 @table
 def s2_factors(bandwidth: int, degrees: int) -> list[Tensor]:
-    """The S2 transform's [degrees^2, 2B] beta factor, and each row's column of `fourier_basis`."""
+    """The polar part of the S2 transform. `fourier_basis` is the part along the azimuth.
+
+    Args:
+        bandwidth: B, of the grid.
+        degrees: of the spectrum.
+
+    Returns:
+        The [degrees^2, 2B] weights of the grid's rows, and for each coefficient the int64 column
+        of `fourier_basis` that goes with it.
+    """
     orders = torch.cat([torch.arange(-degree, degree + 1) for degree in range(degrees)])
     at_zero = s2_analysis(bandwidth, degrees, 1, like=torch.empty(0, dtype=_EXACT))[..., 0]
     cosine_rows = torch.arange(degrees**2) + orders.abs() - orders
@@ -107,10 +141,16 @@ def s2_factors(bandwidth: int, degrees: int) -> list[Tensor]:
 
 
 def kernel_angles(shape: KernelShape) -> tuple[Tensor, Tensor, Tensor]:
-    """Euler angles of a kernel's points, all distinct, for (rings, points per ring[, twists]).
+    """Where a kernel's points lie. They are all distinct.
 
     Each point tilts the pole by up to 22.5 degrees. On SO(3) it also twists about the pole, by
     up to the same angle either way.
+
+    Args:
+        shape: (rings, points per ring), and on SO(3) the number of twists.
+
+    Returns:
+        The Euler angles alpha, beta and gamma, each [points] in radians.
     """
     rings, per_ring, twists = (*shape, 1)[:3]
     reach = math.pi / 8
@@ -124,7 +164,15 @@ def kernel_angles(shape: KernelShape) -> tuple[Tensor, Tensor, Tensor]:
 
 @table
 def s2_kernel_basis(shape: KernelShape, degrees: int) -> list[Tensor]:
-    """Per degree, [2l+1, points]: the harmonics at the kernel's points, over sqrt(2l+1)."""
+    """The harmonics at an S2 kernel's points, divided by sqrt(2l+1).
+
+    Args:
+        shape: (rings, points per ring).
+        degrees: how many blocks to give.
+
+    Returns:
+        For each degree l, [2l+1, points].
+    """
     alpha, beta, _ = kernel_angles(shape)
     blocks = _harmonics(degrees, alpha, beta).T.split(list(range(1, 2 * degrees, 2)))
     return [block / math.sqrt(len(block)) for block in blocks]
@@ -132,14 +180,30 @@ def s2_kernel_basis(shape: KernelShape, degrees: int) -> list[Tensor]:
 
 @table
 def so3_kernel_basis(shape: KernelShape, degrees: int) -> list[Tensor]:
-    """Per degree, [2l+1, 2l+1, points]: the Wigner matrices of the kernel's points."""
+    """The Wigner matrices of an SO(3) kernel's points.
+
+    Args:
+        shape: (rings, points per ring, twists).
+        degrees: how many blocks to give.
+
+    Returns:
+        For each degree l, [2l+1, 2l+1, points].
+    """
     angles = kernel_angles(shape)
     return [_wigner(degree, *angles).permute(1, 2, 0) for degree in range(degrees)]
 
 
 @table
 def fourier_basis(bandwidth: int, degrees: int) -> Tensor:
-    """[2B, 2*degrees - 1]: sin(|j| angle) for j < 0 and cos(j angle) for j >= 0."""
+    """Sines and cosines at the grid's azimuths.
+
+    Args:
+        bandwidth: B, of the grid.
+        degrees: the frequencies j run from `1 - degrees` to `degrees - 1`.
+
+    Returns:
+        [2B, 2 * degrees - 1]: sin(|j| angle) for j < 0, and cos(j angle) for the others.
+    """
     _, angles = grid_angles(bandwidth)
     frequency = torch.arange(1 - degrees, degrees)
     phase = angles[:, None] * frequency.abs()
@@ -176,7 +240,19 @@ def _polar_entries(bandwidth: int, degrees: int) -> tuple[Tensor, Tensor, Tensor
 
 @table
 def polar_factor(bandwidth: int, degrees: int, transposed: bool, weighted: bool) -> list[Tensor]:
-    """The beta factor of the SO(3) transform as sparse rows: columns, row starts and values."""
+    """The beta factor of the SO(3) transform, as a sparse matrix.
+
+    It takes coefficients (l, m, n) to (alpha frequency, gamma frequency, beta).
+
+    Args:
+        bandwidth: of the grid.
+        degrees: of the spectrum.
+        transposed: give the transpose, which leads towards the spectrum.
+        weighted: include the quadrature weights.
+
+    Returns:
+        Its entries' columns, the index at which each row starts, and its entries' values.
+    """
     rows, columns, values = _polar_entries(bandwidth, degrees)
     count = (2 * degrees - 1) ** 2 * 2 * bandwidth
     if weighted:
@@ -189,5 +265,5 @@ def polar_factor(bandwidth: int, degrees: int, transposed: bool, weighted: bool)
 
 
 def so3_size(degrees: int) -> int:
-    """The number of SO(3) coefficients below that degree."""
+    """How many numbers the first `degrees` blocks of an SO(3) spectrum hold for one channel."""
     return degrees * (4 * degrees**2 - 1) // 3

@@ -13,7 +13,7 @@ Spectrum = list[Tensor]
 
 
 def to_compute_dtype(tensor: Tensor) -> Tensor:
-    """Cast as autocast would for a matrix product."""
+    """Cast `tensor` as autocast would for a matrix product. Without autocast, it is unchanged."""
     device = tensor.device.type
     autocast = torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device)
     if autocast and tensor.dtype != torch.float64:
@@ -22,12 +22,20 @@ def to_compute_dtype(tensor: Tensor) -> Tensor:
 
 
 def stack_columns(spectrum: Spectrum) -> Tensor:
-    """An SO(3) spectrum as one [coefficients, K] matrix."""
+    """An SO(3) `spectrum` as one [coefficients, K] matrix, with a column per signal and channel."""
     return torch.cat([block.flatten(1, 2).transpose(0, 1) for block in spectrum]).flatten(1)
 
 
 def split_columns(columns: Tensor, degrees: int, channels: int) -> Spectrum:
-    """The inverse of `stack_columns`, as views."""
+    """The inverse of `stack_columns`.
+
+    Args:
+        columns: [coefficients, K].
+        degrees, channels: L and C.
+
+    Returns:
+        An SO(3) spectrum, whose blocks are views of `columns`.
+    """
     sizes = range(1, 2 * degrees, 2)
     signals = columns.shape[1] // channels
     return [
@@ -48,9 +56,16 @@ def _batched(matrix: Tensor, batch: Tensor) -> Tensor:
 
 
 def synthesize(columns: Tensor, degrees: int, bandwidth: int, weighted: bool = False) -> Tensor:
-    """[coefficients, K] -> [gamma, alpha, beta, K], one Euler angle at a time.
+    """Sample SO(3) spectra on the grid, one Euler angle at a time.
 
-    `weighted` multiplies by the quadrature weights, which makes this the adjoint of `analyze`.
+    Args:
+        columns: [coefficients, K], from `stack_columns`.
+        degrees: L, of the spectra.
+        bandwidth: B, of the grid.
+        weighted: multiply by the quadrature weights, which makes this the adjoint of `analyze`.
+
+    Returns:
+        [gamma, alpha, beta, K], with 2B samples of each angle.
     """
     fourier = tables.fourier_basis(bandwidth, degrees, like=columns)
     samples, frequencies = fourier.shape
@@ -61,7 +76,16 @@ def synthesize(columns: Tensor, degrees: int, bandwidth: int, weighted: bool = F
 
 
 def analyze(grid: Tensor, degrees: int, weighted: bool = True) -> Tensor:
-    """[gamma, alpha, beta, K] -> [coefficients, K]. Unweighted, the adjoint of `synthesize`."""
+    """The SO(3) spectra of samples on the grid.
+
+    Args:
+        grid: [gamma, alpha, beta, K], with 2B samples of each angle.
+        degrees: L, of the spectra.
+        weighted: use the quadrature weights. Without them, this is the adjoint of `synthesize`.
+
+    Returns:
+        [coefficients, K], which `split_columns` takes.
+    """
     bandwidth = len(grid) // 2
     fourier = tables.fourier_basis(bandwidth, degrees, like=grid).T
     over_alpha = _batched(fourier, grid.flatten(2))
@@ -71,7 +95,15 @@ def analyze(grid: Tensor, degrees: int, weighted: bool = True) -> Tensor:
 
 
 def to_so3_grid(spectrum: Spectrum, bandwidth: int) -> Tensor:
-    """Sample an SO(3) spectrum on the grid: [N, C, alpha, beta, gamma], each angle 2B long."""
+    """Sample signals on SO(3).
+
+    Args:
+        spectrum: an SO(3) spectrum, whose block l is [N, 2l+1, 2l+1, C].
+        bandwidth: B, of the grid.
+
+    Returns:
+        [N, C, alpha, beta, gamma], with 2B samples of each angle.
+    """
     signals, channels = len(spectrum[0]), spectrum[0].shape[-1]
     if signals == 0:
         return spectrum[0].new_zeros(0, channels, *[2 * bandwidth] * 3)
@@ -80,17 +112,34 @@ def to_so3_grid(spectrum: Spectrum, bandwidth: int) -> Tensor:
 
 
 def from_so3_grid(grid: Tensor, degrees: int) -> Spectrum:
-    """The first `degrees` blocks of the spectrum of [N, C, alpha, beta, gamma] samples."""
+    """The spectrum of signals on SO(3). This is the inverse of `to_so3_grid`.
+
+    Args:
+        grid: [N, C, alpha, beta, gamma], with 2B samples of each angle.
+        degrees: how many blocks to return, at most B.
+
+    Returns:
+        An SO(3) spectrum, whose block l is [N, 2l+1, 2l+1, C].
+    """
     _check_degrees(degrees, grid)
     columns = to_compute_dtype(grid).permute(4, 2, 3, 0, 1).flatten(3)
-    columns = (
-        analyze(columns, degrees) if len(grid) else grid.new_zeros(tables.so3_size(degrees), 0)
-    )
-    return split_columns(columns, degrees, grid.shape[1])
+    if len(grid):
+        coefficients = analyze(columns, degrees)
+    else:
+        coefficients = grid.new_zeros(tables.so3_size(degrees), 0)
+    return split_columns(coefficients, degrees, grid.shape[1])
 
 
 def from_s2_grid(grid: Tensor, degrees: int) -> Spectrum:
-    """The first `degrees` blocks of the spectrum of [N, C, beta, alpha] samples."""
+    """The spectrum of signals on the sphere.
+
+    Args:
+        grid: [N, C, beta, alpha], with 2B polar angles and 2B azimuths.
+        degrees: how many blocks to return, at most B.
+
+    Returns:
+        An S2 spectrum, whose block l is [N, 2l+1, C].
+    """
     _check_degrees(degrees, grid)
     samples = grid.shape[-1]
     analysis = tables.s2_analysis(samples // 2, degrees, samples, like=grid)
@@ -98,7 +147,7 @@ def from_s2_grid(grid: Tensor, degrees: int) -> Spectrum:
 
 
 def split_s2(coefficients: Tensor, degrees: int) -> Spectrum:
-    """[N, L^2, C] as one block per degree."""
+    """Cut [N, degrees^2, C] `coefficients` into an S2 spectrum, whose block l is [N, 2l+1, C]."""
     return list(coefficients.split(list(range(1, 2 * degrees, 2)), dim=1))
 
 
