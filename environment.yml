@@ -7,22 +7,23 @@ dependencies:
   - python 3.12.*
   - detectron2 ==0.6 cpu*
   - pytorch 2.10.*
-  - torchvision
+  - torchvision >=0.25
   - e3nn 0.6.*
-  - timm 1.*
-  - filelock
-  - fvcore
-  - matplotlib-base
+  - timm >=1.0.3,<2
+  - av >=14.1
+  - filelock >=3.7
+  - fvcore >=0.1.5.post20221221
+  - matplotlib-base >=3.8.4
   - numpy 2.*
-  - py-opencv * headless*
-  - pillow
-  - pycocotools 2.*
-  - pyyaml
-  - tabulate
-  - tensorboard
-  - tqdm
-  - psutil
-  - defusedxml
+  - py-opencv >=4.10 headless*
+  - pillow >=11
+  - pycocotools >=2.0.8,<3
+  - pyyaml >=6.0.1
+  - tabulate >=0.9
+  - tensorboard >=2.18
+  - tqdm >=4.66
+  - psutil >=5.9.4
+  - defusedxml >=0.7.1
   - pip
   - setuptools
   - pytest
