@@ -1,14 +1,20 @@
 """Chooses the device and the number type."""
 
+import functools
 import re
+from pathlib import Path
 
 import torch
 from detectron2.config import CfgNode
 
 from ..errors import InputError
 
+_CPU_INFO = Path("/proc/cpuinfo")
+_BFLOAT16_FLAGS = {"avx512_bf16", "amx_bf16"}
+
 
 def pick_device(requested: str) -> str:
+    """torch's name for the device that MODEL.DEVICE asks for: "auto", "cpu" or "cuda[:n]"."""
     if requested == "auto":
         return "cuda" if torch.cuda.is_available() else "cpu"
     if not re.fullmatch(r"cpu|cuda(:\d+)?", requested):
@@ -19,15 +25,22 @@ def pick_device(requested: str) -> str:
 
 
 def has_native_bfloat16(device: torch.device) -> bool:
+    """Whether the device has instructions for bfloat16. Only Linux tells that of a CPU."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    cpu = torch.cpu
-    return device.type == "cpu" and (
-        cpu._is_avx512_bf16_supported() or cpu._is_amx_tile_supported()
-    )
+    return device.type == "cpu" and not _BFLOAT16_FLAGS.isdisjoint(_cpu_flags(_CPU_INFO))
+
+
+@functools.cache
+def _cpu_flags(cpu_info: Path) -> list[str]:
+    if not cpu_info.is_file():
+        return []
+    with cpu_info.open() as lines:
+        return next((line.split() for line in lines if line.startswith("flags")), [])
 
 
 def pick_precision(cfg: CfgNode) -> str:
+    """The number type that MODEL.PRECISION means on MODEL.DEVICE: "float32" or "bfloat16"."""
     if cfg.MODEL.PRECISION != "auto":
         return cfg.MODEL.PRECISION
     return "bfloat16" if has_native_bfloat16(torch.device(cfg.MODEL.DEVICE)) else "float32"
