@@ -151,4 +151,5 @@ def _match(model: nn.Module, checkpoint: dict[str, Any]) -> tuple[dict[str, Any]
         from_caffe2 = checkpoint.get("__author__") == "Caffe2"
         stored = align_and_update_state_dicts(own, stored, c2_conversion=from_caffe2)
     weights = {k: stored[k] for k in own if k in stored and stored[k].shape == own[k].shape}
-    return weights, [k for k in own if k not in weights and not k.endswith("num_batches_tracked")]
+    optional = ("num_batches_tracked", "input_map")
+    return weights, [k for k in own if k not in weights and not k.endswith(optional)]

@@ -32,7 +32,8 @@ def test_a_prepared_model_has_the_same_features_and_proposals(config, small):
         if "running" in name:
             statistics.uniform_(0.8, 1.5)
     prepare_for_inference(fast := copy.deepcopy(model), "float32")
-    assert any(hasattr(module, "kernels") for module in fast.modules())
+    assert all(hasattr(conv, "kernels") for conv in fast.backbone.output_convs)
+    assert hasattr(fast.proposal_generator.rpn_head.conv, "kernels")
     image = torch.randn(1, 3, 64, 128)
     with torch.no_grad():
         outputs = [

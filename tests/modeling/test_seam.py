@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+from detectron2.modeling.backbone.resnet import BasicStem
 from detectron2.modeling.poolers import ROIPooler
 from detectron2.structures import Boxes
 from torch import nn
@@ -69,6 +70,14 @@ def test_circular_padding_equals_the_middle_of_a_repeated_image(width):
     torch.testing.assert_close(actual, expected)
     gradients = [torch.autograd.grad(maps.square().sum(), image) for maps in (actual, expected)]
     torch.testing.assert_close(*gradients)
+
+
+def test_detectron2s_stem_loses_its_seam_and_keeps_its_parameter_names():
+    network, image = nn.Sequential(BasicStem(norm="FrozenBN")), torch.randn(1, 3, 8, 16)
+    names, expected = list(network.state_dict()), network(image.repeat(1, 1, 1, 3)).chunk(3, 3)[1]
+    pad_circularly(network)
+    assert list(network.state_dict()) == names
+    torch.testing.assert_close(network(image), expected)
 
 
 def test_bfloat16_does_not_round_the_boxes_of_a_stock_pooler(small):

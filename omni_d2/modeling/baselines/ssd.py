@@ -7,11 +7,11 @@ from detectron2.config import CfgNode, configurable
 from detectron2.modeling import META_ARCH_REGISTRY, detector_postprocess
 from detectron2.structures import Boxes, Instances
 from torch import Tensor, nn
-from torch.utils._pytree import tree_map
 from torchvision.models.detection.anchor_utils import DefaultBoxGenerator
 from torchvision.models.detection.ssd import SSD, SSDFeatureExtractorVGG
 
 from ..backbone import TimmBackbone, timm_backbone, timm_model, wants_pretrained
+from ..normalization import Normalization, correct_input
 
 _SIZE = 512
 # The default boxes of SSD512 for COCO, on maps of 64 to 1 cells a side.
@@ -44,12 +44,16 @@ class _Pyramid(nn.Module):
 def _build_features(cfg: CfgNode) -> nn.Module:
     if not cfg.MODEL.TIMM.NAME.startswith(("vgg16.", "vgg19.")):
         return _Pyramid(timm_backbone(cfg, ["c3", "c4"]))
-    layers = timm_model(cfg.MODEL.TIMM.NAME, wants_pretrained(cfg)).features
+    pretrained = wants_pretrained(cfg)
+    vgg = timm_model(cfg.MODEL.TIMM.NAME, pretrained)
+    layers = vgg.features
     pools = [index for index, layer in enumerate(layers) if isinstance(layer, nn.MaxPool2d)]
     if (stage := cfg.MODEL.BACKBONE.FREEZE_AT) > 0:
         layers[: pools[min(stage, 4)]].requires_grad_(False)
     features = SSDFeatureExtractorVGG(layers, highres=True)
     features.out_channels = [512, 1024, 512, 256, 256, 256, 256]
+    given, expected = Normalization.from_config(cfg), Normalization.from_timm(vgg)
+    correct_input(features, given, expected, pretrained)
     return features
 
 
@@ -61,7 +65,7 @@ class SSD512(SSD):
     def __init__(self, *, backbone: nn.Module, num_classes: int, **options: Any) -> None:
         boxes = DefaultBoxGenerator(_ASPECTS, scales=_SCALES)
         super().__init__(backbone, boxes, (_SIZE, _SIZE), num_classes + 1, **options)
-        self.head.register_forward_hook(lambda _, __, outputs: tree_map(Tensor.float, outputs))
+        self.head.register_forward_hook(_in_float32)
         self.anchor_generator.register_forward_pre_hook(_with_float32_maps)
 
     @classmethod
@@ -96,6 +100,10 @@ class SSD512(SSD):
                 {"instances": detector_postprocess(instances, given["height"], given["width"])}
             )
         return results
+
+
+def _in_float32(head: nn.Module, inputs: tuple, outputs: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {name: values.float() for name, values in outputs.items()}
 
 
 def _with_float32_maps(module: nn.Module, inputs: tuple) -> tuple:
