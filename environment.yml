@@ -15,7 +15,7 @@ dependencies:
   - fvcore >=0.1.5.post20221221
   - matplotlib-base >=3.8.4
   - numpy 2.*
-  - py-opencv >=4.10 headless*
+  - py-opencv >=4.13 headless*
   - pillow >=11
   - pycocotools >=2.0.8,<3
   - pyyaml >=6.0.1

@@ -8,7 +8,7 @@ setup(
     packages=[*find_packages(include=["omni_d2*"]), "omni_d2.configs"],
     package_dir={"omni_d2.configs": "configs"},
     package_data={"omni_d2": ["py.typed"], "omni_d2.configs": ["**/*.yaml"]},
-    # Each floor is tested. Those of compiled packages are their first releases for NumPy 2.
+    # The tests pass with exactly these versions, on Python 3.11.
     install_requires=[
         "av>=14.1",
         "defusedxml>=0.7.1",
@@ -17,7 +17,7 @@ setup(
         "fvcore>=0.1.5.post20221221",
         "matplotlib>=3.8.4",
         "numpy>=2",
-        "opencv-python>=4.10.0.84",
+        "opencv-python>=4.13.0.90",  # before it, a WebP image ignores its EXIF orientation
         "pillow>=11",
         "psutil>=5.9.4",
         "pycocotools>=2.0.8",
