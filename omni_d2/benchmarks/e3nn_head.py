@@ -15,7 +15,7 @@ from ..spherical.tables import PATCH_SIZE, kernel_angles, so3_size
 
 @contextmanager
 def float64_on_cpu() -> Iterator[None]:
-    """e3nn's Wigner matrices take their accuracy and device from torch's defaults."""
+    """Set torch's default type and device, from which e3nn's Wigner matrices take theirs."""
     previous = torch.get_default_dtype()
     torch.set_default_dtype(torch.float64)
     try:
@@ -85,6 +85,15 @@ class E3nnGridSphericalNet(nn.Module):
         self.to(net.s2.weight)
 
     def forward(self, features: Tensor, centres: Tensor) -> Tensor:
+        """Run the dense layers, as `GridSphericalNet` runs its own.
+
+        Args:
+            features: [R, C, 7, 7] pooled patches.
+            centres: [R, 2], their longitudes and latitudes in degrees.
+
+        Returns:
+            [R, channels]: each last channel's mean over SO(3).
+        """
         grid = features.new_zeros(*features.shape[:2], self.side, self.side)
         rows = self.first_rows(centres[:, 1])[:, None] + torch.arange(PATCH_SIZE).to(grid.device)
         patches = torch.arange(len(grid), device=grid.device)[:, None]

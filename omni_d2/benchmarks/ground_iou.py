@@ -33,7 +33,10 @@ def _pairs(count: int, camera: Camera) -> tuple[Tensor, Tensor]:
 
 
 def mask_iou(a: Tensor, b: Tensor, camera: Camera) -> Tensor:
-    """Row by row, with OpenCV's polygon fill on two masks that are used again and again."""
+    """The [N] IoUs of two [N, 4] sets of ground boxes, row by row, in the camera's pixels.
+
+    It fills each outline with OpenCV, on two masks that it uses again and again.
+    """
     outlines = [camera.project_level(ground_outlines(boxes, camera, 16))[0] for boxes in (a, b)]
     polygons = (16 * (torch.stack(outlines, dim=1) - 0.5)).round().int().numpy()
     masks, ious = np.empty((2, camera.height, camera.width), np.uint8), []
@@ -57,6 +60,7 @@ def _masks(name: str, count: int) -> Work:
 
 
 def run(setup: Setup) -> Iterator[Row]:
+    """A row for each camera and number of pairs: both times, and how far the IoUs differ."""
     for name, camera in _CAMERAS.items():
         peer = measure(_masks, name, _PEER_PAIRS, device="cpu").seconds / _PEER_PAIRS
         a, b = _pairs(_PEER_PAIRS, camera)

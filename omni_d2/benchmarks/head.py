@@ -56,6 +56,7 @@ def _matrix_products(training: bool, rois: int, setup: Setup) -> Work:
 
 
 def run(setup: Setup) -> Iterator[Row]:
+    """A row for each number of ROIs in training and inference: time and memory beside e3nn's."""
     for training, rois in _CASES:
         ours, peer = (
             measure(_head, dense, training, rois, setup, device=setup.device)

@@ -49,6 +49,7 @@ def _peer_errors(layout: str, device: str) -> Tensor:
 
 
 def run(setup: Setup) -> Iterator[Row]:
+    """A row for scattered pairs, one for overlapping pairs, and one for the matrix."""
     device = setup.device
     for layout in ("scattered", "overlapping"):
         ours = measure(_aligned, False, layout, device, device=device)

@@ -29,7 +29,18 @@ _POLL_SECONDS = 0.01
 
 @dataclass(frozen=True)
 class Setup:
-    """What `omni-d2 benchmark` was given. Where it has no input, a benchmark generates one."""
+    """What `omni-d2 benchmark` was given. Where it has no input, a benchmark generates one.
+
+    Attributes:
+        device: "cpu" or "cuda".
+        precision: "float32" or "bfloat16".
+        scratch: a folder for whatever a benchmark writes.
+        data: a data set.
+        checkpoint, config_file: a stock detector to predict with.
+        agent: an OmniDRL checkpoint.
+        width: of the network's input, in pixels.
+        minutes: how long the stock twin trains in the benchmark of convergence.
+    """
 
     device: str
     precision: str
@@ -42,20 +53,25 @@ class Setup:
     minutes: float = 20
 
     def autocast(self) -> torch.autocast:
+        """The context that computes in `precision` on `device`."""
         return torch.autocast(self.device, torch.bfloat16, enabled=self.precision == "bfloat16")
 
     @property
     def options(self) -> list[str]:
+        """The KEY VALUE overrides that give a config this device and precision."""
         return ["MODEL.DEVICE", self.device, "MODEL.PRECISION", self.precision]
 
 
 @dataclass(frozen=True)
 class Measurement:
+    """The median time of a piece of work, and its peak memory in megabytes."""
+
     seconds: float  # the median
     peak_mb: float
 
 
 def compared(ours: Measurement, peer: Measurement, name: str) -> Row:
+    """The columns that set our measurement beside that of the peer called `name`."""
     return {
         "seconds": ours.seconds,
         f"{name} seconds": peer.seconds,
@@ -66,6 +82,7 @@ def compared(ours: Measurement, peer: Measurement, name: str) -> Row:
 
 
 def in_process(function: Callable[..., Result], *arguments: Any) -> Result:
+    """`function(*arguments)`, run in a new process. It and its values must be picklable."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["omni_d2.engine", "e3nn.nn"])
     with ProcessPoolExecutor(1, context, os.dup2, (2, 1)) as process:  # stdout is for results
@@ -73,9 +90,13 @@ def in_process(function: Callable[..., Result], *arguments: Any) -> Result:
 
 
 def measure(prepare: Callable[..., Work], *arguments: Any, device: str) -> Measurement:
-    """Of the function that `prepare(*arguments)` returns, after one warm-up.
+    """Time a piece of work in a new process, after one warm-up.
 
-    Memory is the peak above what the process, or else the GPU, held before.
+    Args:
+        prepare: `prepare(*arguments)` sets the work up, untimed, and returns a function that does
+            it.
+        device: where the work runs. Memory is the peak above what the process, or else the GPU,
+            held before.
     """
     return in_process(_measure_here, prepare, arguments, device)
 
@@ -97,7 +118,7 @@ def _peak_mb(device: str, reset: bool = False) -> float:
 
 
 def now(device: str) -> float:
-    """Once the device has done its work."""
+    """A clock's reading in seconds, taken once the device has done its work."""
     if device != "cpu":
         torch.cuda.synchronize()
     return time.perf_counter()
@@ -116,7 +137,12 @@ def _measure_here(prepare: Callable[..., Work], arguments: tuple, device: str) -
 
 
 def measure_command(command: Callable[[int], Sequence[object]], log: Path) -> Measurement:
-    """Of the whole process, from start to end. `command` gets the number of the repetition."""
+    """Time a whole process from start to end, up to five times.
+
+    Args:
+        command: gives the program and its arguments, from the number of the repetition.
+        log: the file for its output, which the InputError quotes if it fails.
+    """
     seconds: list[float] = []
     peak = 0.0
     while len(seconds) < _REPEATS and sum(seconds) < _ENOUGH_SECONDS:

@@ -10,6 +10,15 @@ import cv2
 def default_predictor(
     listed: str, output: str, config: str, weights: str, device: str, width: str
 ) -> None:
+    """Detect with detectron2's `DefaultPredictor`. All arguments are words of a command line.
+
+    Args:
+        listed: a JSON file that lists the images' paths.
+        output: the JSON file to write, with XYWH boxes in pixels.
+        config, weights: the files of a stock model.
+        device: for MODEL.DEVICE.
+        width: of the network's input, in pixels.
+    """
     from detectron2.config import get_cfg
     from detectron2.engine import DefaultPredictor
 
@@ -38,6 +47,14 @@ def default_predictor(
 
 
 def py360convert(folder: str, output: str, side: str, views: str) -> None:
+    """Cut views of 90 degrees out of panoramas, with py360convert.
+
+    Args:
+        folder: holds the panoramas, and nothing else.
+        output: the folder to make for the views.
+        side: of a view, in pixels.
+        views: a JSON list of [yaw, pitch] in degrees.
+    """
     from py360convert import e2p
 
     Path(output).mkdir()

@@ -12,7 +12,14 @@ _BLOCK = 64
 
 
 def to_planar(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
-    """Aligned [N, 5] spherical boxes as detectron2's rotated boxes, in degrees."""
+    """Turn pairs of spherical boxes into pairs of flat rotated rectangles.
+
+    Args:
+        a, b: [N, 5] as (lon, lat, fov_x, fov_y, roll) in degrees, paired row by row.
+
+    Returns:
+        Both as detectron2's [N, 5] rotated boxes (x, y, w, h, angle), all in degrees.
+    """
     lon, lat_a, lat_b = (angle.deg2rad() for angle in (b[:, 0] - a[:, 0], a[:, 1], b[:, 1]))
     sin_a, cos_a, sin_b, cos_b = lat_a.sin(), lat_a.cos(), lat_b.sin(), lat_b.cos()
     sin, cos = lon.sin(), lon.cos()
@@ -30,13 +37,17 @@ def to_planar(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def sph2pob_iou(a: Tensor, b: Tensor) -> Tensor:
-    """[N]. detectron2 has no aligned form, so this takes diagonals: right, but not for timing."""
+    """The [N] approximate IoUs of two [N, 5] sets of spherical boxes, row by row.
+
+    detectron2 has no aligned form, so this takes diagonals of matrices. To time the method, use
+    `sph2pob_work`.
+    """
     blocks = zip(*(boxes.split(_BLOCK) for boxes in to_planar(a, b)), strict=True)
     return torch.cat([pairwise_iou_rotated(*block).diagonal() for block in blocks])
 
 
 def sph2pob_work(a: Tensor, b: Tensor) -> None:
-    """The work of an aligned form, for timing: the transform, and one rotated IoU per pair.
+    """For timing: do the work of an aligned `sph2pob_iou`, with one rotated IoU for each pair.
 
     Every 1000th pair is evaluated 1000 times, which spares the peer a Python call for each pair.
     """

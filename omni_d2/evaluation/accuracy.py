@@ -9,21 +9,29 @@ from detectron2.utils import comm
 
 
 class AccuracyEvaluator(DatasetEvaluator):
-    """In percent: over all objects, as the mean over classes, and for each class."""
+    """Scores `ObjectClassifier` on the registered data set `dataset_name`."""
 
     def __init__(self, dataset_name: str) -> None:
         self._classes = MetadataCatalog.get(dataset_name).thing_classes
         self.reset()
 
     def reset(self) -> None:
+        """Forget the objects seen so far."""
         self._pairs: list[tuple[int, int]] = []
 
     def process(self, inputs: list[dict[str, Any]], outputs: list[dict[str, Any]]) -> None:
+        """Take in a batch: each input's `object_class`, and each output's [classes] `scores`."""
         for given, output in zip(inputs, outputs, strict=True):
             self._pairs.append((given["object_class"], int(output["scores"].argmax())))
 
     def evaluate(self) -> dict[str, dict[str, float]]:
-        if not (pairs := [pair for part in comm.gather(self._pairs) for pair in part]):
+        """The scores in percent, under "classification". Empty but in the main process.
+
+        They are `accuracy` over all objects, its `class_mean`, `accuracy-<class>` for each class,
+        and `commonest_class`, which is what always naming that class would score.
+        """
+        pairs = [pair for part in comm.gather(self._pairs) for pair in part]
+        if not pairs:
             return {}
         labels, predicted = torch.tensor(pairs).T
         right = 100 * (labels == predicted).double()

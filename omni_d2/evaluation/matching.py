@@ -12,23 +12,33 @@ RECALLS = np.linspace(0, 1, 101)
 
 
 class Pairs(NamedTuple):
+    """[P] each: the index of a detection, the index of a label it may take, and their overlap."""
+
     detection: np.ndarray
     label: np.ndarray
     overlap: np.ndarray
 
 
 def ranks_in_runs(keys: np.ndarray) -> np.ndarray:
-    """For sorted keys: how many equal ones come before each."""
+    """For sorted [N] keys, how many equal ones come before each: [4, 4, 7] gives [0, 1, 0]."""
     return np.arange(len(keys)) - np.searchsorted(keys, keys)
 
 
 def match(
     pairs: Pairs, groups: np.ndarray, ignored: np.ndarray, reusable: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """[S, T, D]: whether each detection takes a label that counts, and whether an ignored one.
+    """Let each detection in turn take the free label that it overlaps most, at every threshold.
 
-    Detections are sorted by their [D] `groups`, which compete for no label, and then by falling
-    score. Each takes the free label that it overlaps most, and an [S, G] `ignored` one last.
+    Args:
+        pairs: the detections and labels that overlap.
+        groups: [D], sorted. Detections of different groups compete for no label, and those of one
+            group are in order of falling score.
+        ignored: bool [S, G], the labels that do not count in each subset. They are taken last.
+        reusable: bool [G], the labels that any number of detections may take, such as crowds.
+
+    Returns:
+        Two bool [S, T, D]: whether each detection takes a label that counts, and whether it takes
+            an ignored one.
     """
     close = np.flatnonzero(pairs.overlap >= THRESHOLDS[0])
     detection, label, overlap = (column[close] for column in pairs)
@@ -37,7 +47,9 @@ def match(
     order = np.lexsort((label, overlap, detection, turn))
     taken = np.zeros((len(ignored), len(THRESHOLDS), len(reusable)), bool)
     hit, excused = np.zeros((2, *taken.shape[:2], len(groups)), bool)
-    for rows in np.split(order, np.flatnonzero(np.diff(turn[order])) + 1) if len(order) else ():
+    if not len(order):
+        return hit, excused
+    for rows in np.split(order, np.flatnonzero(np.diff(turn[order])) + 1):
         labels, count = label[rows], len(rows)
         own, starts = np.unique(detection[rows], return_index=True)
         possible = (overlap[rows] >= THRESHOLDS[:, None]) & ~taken[:, :, labels]
@@ -51,7 +63,12 @@ def match(
 
 
 def precision_curve(hits: np.ndarray, labels: int) -> np.ndarray:
-    """[R], from whether each detection that counts is right, in order of score."""
+    """The best precision at or above each of `RECALLS`, as [R].
+
+    Args:
+        hits: whether each detection that counts is right, in order of falling score.
+        labels: how many labels count. At least one.
+    """
     places = np.flatnonzero(hits) + 1
     found = np.arange(1, len(places) + 1)
     envelope = np.maximum.accumulate((found / places)[::-1])[::-1]

@@ -14,6 +14,16 @@ from .box_spaces import BoxSpace, BoxSpaces, SphericalSpace
 
 
 class PanoramaOutputLayers(FastRCNNOutputLayers):
+    """detectron2's box predictor, with the decoding, NMS and IoU loss of a box space.
+
+    Args:
+        input_shape: of the box head's features.
+        spaces: the kind of box.
+        vote_iou: after NMS, a detection becomes the score-weighted mean of the boxes of its class
+            that overlap it by more than this. 1 turns that off.
+        kwargs: the arguments of `FastRCNNOutputLayers`.
+    """
+
     @configurable
     def __init__(
         self, input_shape: ShapeSpec, *, spaces: BoxSpaces, vote_iou: float = 1.0, **kwargs: Any
@@ -23,6 +33,7 @@ class PanoramaOutputLayers(FastRCNNOutputLayers):
 
     @classmethod
     def from_config(cls, cfg: CfgNode, input_shape: ShapeSpec) -> dict[str, Any]:
+        """detectron2's arguments, with the box space and its transform."""
         spaces = BoxSpaces.from_config(cfg)
         transform = spaces.type.transform(cfg.MODEL.ROI_BOX_HEAD.BBOX_REG_WEIGHTS)
         return super().from_config(cfg, input_shape) | {
@@ -34,7 +45,15 @@ class PanoramaOutputLayers(FastRCNNOutputLayers):
     def box_reg_loss(
         self, proposal_boxes: Tensor, gt_boxes: Tensor, pred_deltas: Tensor, gt_classes: Tensor
     ) -> Tensor:
-        """Spherical boxes take their exact IoU for any of detectron2's IoU losses."""
+        """The regression loss of the foreground, divided by all R proposals.
+
+        Spherical boxes take their exact IoU for any of detectron2's IoU losses.
+
+        Args:
+            proposal_boxes, gt_boxes: [R, 4] XYXY in pixels, or [R, 5] spherical in degrees.
+            pred_deltas: [R, 4 or 5], or that many columns for each class.
+            gt_classes: [R], where `num_classes` is the background.
+        """
         if self.spaces.type is not SphericalSpace or self.box_reg_loss_type == "smooth_l1":
             return super().box_reg_loss(proposal_boxes, gt_boxes, pred_deltas, gt_classes)
         rows = (gt_classes < self.num_classes).nonzero()[:, 0]
@@ -51,7 +70,16 @@ class PanoramaOutputLayers(FastRCNNOutputLayers):
     def inference(
         self, predictions: tuple[Tensor, Tensor], proposals: list[Instances]
     ) -> tuple[list[Instances], list[Tensor]]:
-        """The detections of each image, and the proposal that each came from."""
+        """Decode, filter and suppress the predictions of a batch.
+
+        Args:
+            predictions: the class logits and the deltas of all proposals, as `forward` gives them.
+            proposals: those of each image, with `proposal_boxes`.
+
+        Returns:
+            For each image, `Instances` with `pred_boxes`, `scores` and `pred_classes`; and for each
+                image, the index of the proposal that each detection came from.
+        """
         boxes = self.predict_boxes(predictions, proposals)
         scores = self.predict_probs(predictions, proposals)
         sizes = [each.image_size for each in proposals]

@@ -19,13 +19,22 @@ _CANONICAL_SIZE, _CANONICAL_LEVEL = 224, 4
 
 
 class WrappedPooler(nn.Module):
-    """Any of detectron2's poolers, on maps that are extended past both side edges."""
+    """Runs any of detectron2's poolers on maps that are extended past both side edges."""
 
     def __init__(self, pooler: ROIPooler) -> None:
         super().__init__()
         self.pooler = pooler
 
     def forward(self, features: list[Tensor], box_lists: list[Boxes]) -> Tensor:
+        """Pool boxes that may cross the seam.
+
+        Args:
+            features: an [N, C, H, W] map for each level, the finest first.
+            box_lists: the wrapped boxes of each of the N images, in its pixels.
+
+        Returns:
+            [R, C, S, S].
+        """
         coarsest = 2**self.pooler.max_level
         overhang = max((float(b.tensor[:, 2].max()) for b in box_lists if len(b)), default=0)
         extended = []
@@ -43,6 +52,12 @@ class SampledPooler(nn.Module):
 
     All levels and images are one table of feature vectors, and each output cell is a weighted sum
     of its rows. On a CPU that is several times faster than ROIAlign.
+
+    Args:
+        spaces: the kind of box.
+        size: S.
+        strides: of the levels, in pixels. Each is twice the one before.
+        samples: Q.
     """
 
     positions: Tensor
@@ -50,14 +65,21 @@ class SampledPooler(nn.Module):
     def __init__(self, spaces: BoxSpaces, size: int, strides: Sequence[int], samples: int) -> None:
         super().__init__()
         self.spaces, self.size, self.strides, self.samples = spaces, size, list(strides), samples
-        steps = ((torch.arange(size * samples) + 0.5) / (size * samples) * 2 - 1).view(
-            size, samples
-        )
+        steps = (torch.arange(size * samples) + 0.5) / (size * samples) * 2 - 1
+        steps = steps.view(size, samples)
         y, x = torch.broadcast_tensors(steps[:, None, :, None], steps[None, :, None, :])
         self.register_buffer("positions", torch.stack([x, y], -1).view(-1, 2), persistent=False)
 
     def forward(self, features: list[Tensor], box_lists: list[Boxes]) -> Tensor:
-        """[R, C, S, S], channels last in memory."""
+        """Pool each box from the level that suits its size.
+
+        Args:
+            features: an [N, C, H, W] map for each stride.
+            box_lists: the boxes of each of the N images: XYXY in pixels, or spherical in degrees.
+
+        Returns:
+            float32 [R, C, S, S], with the channels last in memory.
+        """
         boxes = torch.cat([each.tensor for each in box_lists])
         image = torch.cat([torch.full((len(each),), i) for i, each in enumerate(box_lists)])
         height, width = (side * self.strides[0] for side in features[0].shape[2:])

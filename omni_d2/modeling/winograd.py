@@ -29,12 +29,22 @@ def _transforms() -> tuple[Tensor, Tensor, Tensor]:
 
 
 def transform_kernels(weight: Tensor) -> Tensor:
-    """[O, I, 3, 3] -> [36, I, O]."""
+    """A convolution's [O, I, 3, 3] weight as the [36, I, O] kernels that `convolve` takes."""
     return torch.einsum("wk,oik->wio", _transforms()[1], weight.flatten(2)).contiguous()
 
 
 def convolve(maps: Tensor, kernels: Tensor, bias: Tensor | None, wraps: bool) -> Tensor:
-    """Of [N, I, H, W] maps, with zeros around them or with their side edges meeting."""
+    """Convolve with a stride of 1 and a padding of 1, on a CPU and without gradients.
+
+    Args:
+        maps: float32 [N, I, H, W].
+        kernels: [36, I, O], from `transform_kernels`.
+        bias: [O], or None.
+        wraps: whether the side edges meet. All other padding is zeros.
+
+    Returns:
+        [N, O, H, W], with the channels last in memory.
+    """
     (count, channels, height, width), outputs = maps.shape, kernels.shape[2]
     rows, columns = -(-height // 4), -(-width // 4)
     to_tiles, _, from_tiles = _transforms()
@@ -49,9 +59,8 @@ def convolve(maps: Tensor, kernels: Tensor, bias: Tensor | None, wraps: bool) ->
             pixels = (from_tiles @ products.flatten(1)).view(4, 4, -1, columns, outputs)
             pixels = pixels.permute(2, 0, 3, 1, 4)
             torch.add(pixels, 0 if bias is None else bias, out=target[top : top + step])
-    return result.view(count, 4 * rows, 4 * columns, outputs)[:, :height, :width].permute(
-        0, 3, 1, 2
-    )
+    result = result.view(count, 4 * rows, 4 * columns, outputs)
+    return result[:, :height, :width].permute(0, 3, 1, 2)
 
 
 def _padded_band(image: Tensor, top: int, rows: int, columns: int, wraps: bool) -> Tensor:

@@ -35,7 +35,15 @@ _MAX_TILT = 20.0  # of the background, which makes more of few panoramas
 
 
 class PeopleScenes:
-    """Called with a random generator, it gives a BGR image and its exact ground boxes."""
+    """Makes images of people who stand around a camera, with their exact ground boxes.
+
+    Args:
+        camera: with its image size, and a mount that gives its height.
+        figures: uint8 BGRA cut-outs, each tight around one standing person.
+        backgrounds: each gives a BGR panorama of the whole sphere when it is called.
+        distances: the nearest and farthest that people stand, in metres along the ground.
+        counts: the fewest and most people to place. One who finds no free place is left out.
+    """
 
     def __init__(
         self,
@@ -65,6 +73,7 @@ class PeopleScenes:
         self.on_unit_panorama = Equirectangular(1, 1).project(self.rays)[0].numpy()
 
     def __call__(self, random: Generator) -> tuple[np.ndarray, list[Label]]:
+        """A random uint8 BGR image, and labels with a pixel `box` and a `ground_box`."""
         image, placed = self._background(random), self._place(random)
         labels = []
         for box, figure in sorted(placed, key=lambda person: -person[0][0]):

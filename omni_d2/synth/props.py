@@ -1,4 +1,7 @@
-"""What stands in a street. Each prop is built on the ground at y = 0, and faces along z."""
+"""What stands in a street. Each function gives the solids of one random prop.
+
+A prop is built on the ground at the origin, and faces along z. Lengths are metres, and y runs down.
+"""
 
 import numpy as np
 from numpy.random import Generator
@@ -12,12 +15,13 @@ _PAINT_THICKNESS = 0.005
 
 
 def any_colour(random: Generator) -> np.ndarray:
-    """From grey to vivid."""
+    """A random BGR colour from grey to vivid: [3], from 0 to 1."""
     saturation = random.uniform()
     return saturation * random.uniform(0.05, 0.9, 3) + (1 - saturation) * random.uniform(0.1, 0.9)
 
 
 def car(random: Generator) -> list[Solid]:
+    """A car 3.6 to 4.8 m long, with its cabin, wheels and lamps."""
     width, length = random.uniform(0.8, 0.95), random.uniform(1.8, 2.4)
     waist, cabin = random.uniform(0.8, 1.05), random.uniform(0.22, 0.36)
     paint, glass = any_colour(random), np.array([0.2, 0.15, 0.1]) * random.uniform(0.5, 2)
@@ -40,6 +44,7 @@ def car(random: Generator) -> list[Solid]:
 
 
 def pedestrian(random: Generator) -> list[Solid]:
+    """A walking person, 1.6 to 2 m tall."""
     tall, wide, stride = random.uniform(0.9, 1.12), random.uniform(1, 1.35), random.uniform(0, 0.4)
     shirt, trousers = any_colour(random), 0.6 * any_colour(random)
     skin = np.array([0.55, 0.68, 0.9]) * random.uniform(0.4, 1)
@@ -59,7 +64,7 @@ def pedestrian(random: Generator) -> list[Solid]:
 
 
 def light(random: Generator) -> list[Solid]:
-    """A street lamp with its pole."""
+    """A street lamp on a pole 4.5 to 6.5 m high, whose arm reaches along z."""
     height, reach, girth = random.uniform((4.5, 1.2, 0.09), (6.5, 2.2, 0.13))
     metal = np.full(3, random.choice([0.12, 0.3, 0.85])) + random.uniform(0, 0.08, 3)
     arm = [
@@ -75,6 +80,7 @@ def light(random: Generator) -> list[Solid]:
 
 
 def crosswalk(random: Generator) -> list[Solid]:
+    """Five to eight stripes of paint, side by side along x."""
     count, pitch, length = random.integers(5, 9), random.uniform(0.7, 0.9), random.uniform(1.1, 1.6)
     size, paint = (0.28 * pitch, _PAINT_THICKNESS, length), random.uniform(0.7, 1)
     offsets = pitch * (np.arange(count) - (count - 1) / 2)
@@ -82,7 +88,7 @@ def crosswalk(random: Generator) -> list[Solid]:
 
 
 def warning_line(random: Generator) -> list[Solid]:
-    """The diamond that announces a crosswalk."""
+    """The painted diamond that announces a crosswalk."""
     width, length = random.uniform(0.75, 1), random.uniform(1.2, 1.6)
     size = (random.uniform(0.1, 0.14), _PAINT_THICKNESS, np.hypot(width, length) / 2)
     paint, slant = random.uniform(0.75, 1) * np.ones(3), np.arctan2(width, length)
@@ -94,6 +100,7 @@ def warning_line(random: Generator) -> list[Solid]:
 
 
 def tree(random: Generator) -> list[Solid]:
+    """A trunk 3 to 5 m high, under a crown. It is not labelled."""
     height, leaves = random.uniform(3, 5), random.uniform((0.05, 0.25, 0.08), (0.2, 0.5, 0.35))
     crown = [
         Ellipsoid(random.normal((0, -height, 0), 0.45), random.uniform(0.6, 1.1, 3), leaves * shade)
@@ -103,12 +110,13 @@ def tree(random: Generator) -> list[Solid]:
 
 
 def signpost(random: Generator) -> list[Solid]:
+    """A coloured board on a post. It is not labelled."""
     height = random.uniform(2, 3.2)
     board = Block((0, -height, 0.06), (*random.uniform(0.25, 0.5, 2), 0.02), any_colour(random))
     return [Block((0, -height / 2, 0), (0.04, height / 2, 0.04), np.full(3, 0.5)), board]
 
 
 def crate(random: Generator) -> list[Solid]:
-    """A bin, a bench or a kiosk."""
+    """A block that stands for a bin, a bench or a kiosk. It is not labelled."""
     size = random.uniform(0.2, (0.8, 0.7, 0.5))
     return [Block((0, -size[1], 0), size, any_colour(random))]

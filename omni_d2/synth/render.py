@@ -24,7 +24,18 @@ def render_scene(
     max_tilt: float = 0.0,
     pedestrians: bool = True,
 ) -> tuple[np.ndarray, list[Label]]:
-    """A BGR image and its labels. Both boxes of a label are tight around its visible pixels."""
+    """Render a random street.
+
+    Args:
+        camera: the panorama to make.
+        random: decides everything in it.
+        max_tilt: the largest angle between the camera's vertical and the street's, in degrees.
+        pedestrians: whether there are any.
+
+    Returns:
+        A uint8 [height, width, 3] BGR image, and its labels. Each has a wrapped box in pixels and a
+            spherical box in degrees, both in the image's frame and tight around what is visible.
+    """
     street = Street(random, polar=max_tilt > 0)
     street.props = [prop for prop in street.props if pedestrians or prop.name != "pedestrian"]
     to_camera = random_rotation(max_tilt, random).float()
@@ -46,7 +57,10 @@ def render_scene(
 
     labels = []
     for index, prop in enumerate(street.props):
-        if prop.name in CLASSES and len(pixels := np.flatnonzero(owners == index)):
+        if prop.name not in CLASSES:
+            continue
+        pixels = np.flatnonzero(owners == index)
+        if len(pixels):
             spherical = _spherical_box(camera_rays[pixels], to_camera, 360 / camera.width)
             hidden = len(pixels) < _LEAST_VISIBLE * unhidden[index]
             difficult = bool(hidden or min(spherical[2:4]) < _LEAST_DEGREES)
@@ -55,7 +69,7 @@ def render_scene(
 
 
 def render_figure(random: np.random.Generator, rows: int = 256) -> np.ndarray:
-    """A pedestrian from some side, as BGRA."""
+    """A random pedestrian from a random side, as uint8 [rows, rows, 4] BGRA."""
     distance, sun = 6.0, random.normal((0, -0.5, -1), 0.4)
     pose = turn(1, random.uniform(0, 7)), (0, 1, distance)
     solids = [solid.moved(*pose) for solid in pedestrian(random)]

@@ -9,30 +9,44 @@ from numpy.typing import ArrayLike
 
 
 def turn(axis: int, radians: float) -> np.ndarray:
-    """The rotation about x, y or z."""
+    """The [3, 3] right-handed rotation about x, y or z, for an `axis` of 0, 1 or 2."""
     cos, sin = np.cos(radians), np.sin(radians)
     return np.roll([[1, 0, 0], [0, cos, -sin], [0, sin, cos]], (axis, axis), axis=(0, 1))
 
 
 @dataclass(frozen=True)
 class Solid(ABC):
-    """A unit shape, stretched to the half sizes `size`, turned by `frame`, moved to `centre`."""
+    """A unit shape that is stretched, turned and moved, in that order.
+
+    Attributes:
+        centre: [3], in metres.
+        size: [3] half sizes along its own axes, in metres.
+        colour: [3] BGR, from 0 to 1.
+        frame: the [3, 3] rotation whose columns are those axes.
+    """
 
     centre: ArrayLike
     size: ArrayLike
-    colour: ArrayLike  # BGR, from 0 to 1
+    colour: ArrayLike
     frame: np.ndarray = field(default_factory=lambda: np.eye(3))
 
     @property
     def radius(self) -> float:
+        """Of a ball about `centre` that holds the solid, in metres."""
         return float(np.linalg.norm(self.size))
 
     def moved(self, frame: np.ndarray, offset: ArrayLike) -> Self:
+        """A copy, turned about the origin by the [3, 3] `frame` and then shifted by [3] metres."""
         centre = frame @ np.asarray(self.centre) + offset
         return replace(self, centre=centre, frame=frame @ self.frame)
 
     def hit(self, rays: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Which of the [N, 3] rays hit, and for those the distance and the unit normal."""
+        """Cast [N, 3] unit rays from the origin.
+
+        Returns:
+            The indices of the K rays that hit, their [K] distances in metres, and the [K, 3] unit
+                normals there.
+        """
         to_unit = (self.frame / self.size).T.astype(np.float32)
         origin = -to_unit @ np.asarray(self.centre, np.float32)
         hits, distance, normals = self._hit_unit_shape(origin, rays @ to_unit.T)
@@ -46,6 +60,8 @@ class Solid(ABC):
 
 
 class Ellipsoid(Solid):
+    """A stretched ball, whose radii are `size`."""
+
     def _hit_unit_shape(
         self, origin: np.ndarray, rays: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -60,7 +76,7 @@ class Ellipsoid(Solid):
 
 @dataclass(frozen=True)
 class Block(Solid):
-    """`taper` leans the front and back inwards: the top is shorter by that share."""
+    """A box. `taper` leans its front and back inwards, so that the top is shorter by that share."""
 
     taper: float = 0.0
 

@@ -15,6 +15,8 @@ _NOISE_SIDE = 256
 
 @dataclass(frozen=True)
 class Prop:
+    """One object, placed in the street. `name` is its class, if `props.CLASSES` lists it."""
+
     name: str
     solids: list[Solid]
 
@@ -28,7 +30,17 @@ def _tiling_noise(random: Generator) -> np.ndarray:
 
 
 class Street:
-    """With `polar`, markings may lie right under the camera, and lamps hang right over it."""
+    """A street along z, in metres from the camera. x runs across it, and y down.
+
+    Args:
+        random: decides the layout now, and the colours when `backdrop` is called.
+        polar: whether markings may lie right under the camera, and a lamp hangs right over it.
+
+    Attributes:
+        ground: the y of the road, which is the camera's height.
+        kerbs, fronts: the x of the two kerbs and of the two rows of houses.
+        props: what stands in it.
+    """
 
     def __init__(self, random: Generator, polar: bool) -> None:
         self.random = random
@@ -83,15 +95,20 @@ class Street:
                 return
 
     def grain(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        """A texture of mean 0 and deviation about 1, with one value per unit."""
+        """A texture of mean 0 and deviation about 1 at (u, v), constant on unit squares."""
         rows, columns = (np.floor(w).astype(np.int64) % _NOISE_SIDE for w in (u, v))
         return self._noise[rows * _NOISE_SIDE + columns]
 
     def brightness(self, normals: np.ndarray) -> np.ndarray:
+        """[N] factors on the colour of surfaces with [N, 3] unit normals: about 1 in full sun."""
         return 1.05 - self.sunshine * (1 - np.maximum(normals @ self.sun, 0))
 
     def backdrop(self, rays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The [N, 3] colours and [N] distances that unit rays meet, but for the props."""
+        """What [N, 3] unit rays meet, but for the props.
+
+        Returns:
+            [N, 3] BGR colours from 0 to about 1, and [N] distances in metres, infinite in the sky.
+        """
         x, y, z = rays.T
         side = (x > 0).astype(np.intp)
         to_front = np.abs(self.fronts, dtype=np.float32)[side] / (np.abs(x) + 1e-4)

@@ -1,4 +1,7 @@
-"""Reads an image at any pixel positions, without aliasing."""
+"""Reads an image at any pixel positions, without aliasing.
+
+Images are [H, W] or [H, W, C] arrays. Positions are (x, y), and pixel i spans [i, i+1).
+"""
 
 import math
 from collections.abc import Sequence
@@ -17,13 +20,26 @@ _PROBES = 8  # each way, to measure how far apart positions lie
 
 
 def sample(image: np.ndarray, pixels: np.ndarray, wraps: bool) -> np.ndarray:
-    """Bilinear, at [rows, columns, 2] float32 positions. Outside the image it is black."""
+    """Read an image bilinearly. To shrink it much, use a `Pyramid`.
+
+    Args:
+        image: [H, W] or [H, W, C].
+        pixels: float32 [rows, columns, 2] positions.
+        wraps: whether it is a panorama, whose side edges meet and whose first and last rows go on.
+            Around any other image, all is black.
+
+    Returns:
+        [rows, columns] or [rows, columns, C], of the image's type.
+    """
     positions = _positions(pixels, len(image), wraps)
     return cv2.remap(image, positions, _NO_SECOND_MAP, cv2.INTER_LINEAR, borderMode=_border(wraps))
 
 
 def resize(image: np.ndarray, width: int, height: int) -> np.ndarray:
-    """Averages over each pixel's area when it shrinks, so nothing aliases or crosses the seam."""
+    """A panorama at another size in pixels, or the same array if it has that size.
+
+    Shrinking averages over each pixel's area, so nothing aliases. Enlarging reads across the seam.
+    """
     if image.shape[:2] == (height, width):
         return image
     if width <= image.shape[1]:
@@ -47,7 +63,15 @@ def _border(wraps: bool) -> int:
 
 
 def spacing(pixels: Tensor, seen: Tensor) -> Tensor:
-    """[...]: the median distance between neighbours in [..., rows, columns, 2] grids of pixels."""
+    """How far apart the positions of sampling grids lie.
+
+    Args:
+        pixels: [..., rows, columns, 2] positions.
+        seen: bool [..., rows, columns], those that count.
+
+    Returns:
+        [...]: the median side of a grid's cells in pixels, or 1 if none of its probes is seen.
+    """
     down, across = (max(1, side // _PROBES) for side in pixels.shape[-3:-1])
 
     def probes(grid: Tensor, row: int, column: int) -> Tensor:
@@ -61,29 +85,46 @@ def spacing(pixels: Tensor, seen: Tensor) -> Tensor:
 
 
 class Pyramid:
-    """An image, and its halvings as they come to be needed."""
+    """An image, and its copies at each half scale, which are made when they are first needed.
+
+    Args:
+        image: [H, W] or [H, W, C].
+        wraps: whether its side edges meet.
+    """
 
     def __init__(self, image: np.ndarray, wraps: bool) -> None:
         self.levels, self.wraps = [image], wraps
 
     @property
     def most_bytes(self) -> int:
+        """The memory that it takes once all levels are made."""
         return self.levels[0].nbytes * 4 // 3
 
     def level(self, halvings: int) -> np.ndarray:
-        while len(self.levels) <= halvings and min((last := self.levels[-1]).shape[:2]) > 8:
+        """The image halved so many times, or until a side has at most 8 pixels."""
+        while len(self.levels) <= halvings and min(self.levels[-1].shape[:2]) > 8:
+            last = self.levels[-1]
             size = (last.shape[1] // 2, len(last) // 2)
             self.levels.append(cv2.resize(last, size, interpolation=cv2.INTER_AREA))
         return self.levels[min(halvings, len(self.levels) - 1)]
 
     def sample(self, pixels: np.ndarray, seen: np.ndarray, spacing: float) -> np.ndarray:
-        """From the level whose pixels are about as far apart. What is not `seen` is black."""
+        """Read the level whose pixels are about as far apart as the positions.
+
+        Args:
+            pixels: float32 [rows, columns, 2] positions in the full-size image.
+            seen: bool [rows, columns]. The result is black where it is false.
+            spacing: of the positions in pixels, as the function `spacing` measures it.
+        """
         level = self.level(level_for(spacing))
         scale = np.divide(level.shape[1::-1], self.levels[0].shape[1::-1], dtype=np.float32)
         return _masked(sample(level, pixels * scale, self.wraps), seen)
 
     def cut(self, rectangle: Sequence[float], rows: int, columns: int) -> np.ndarray:
-        """As `sample` on an even grid over an XYXY rectangle, but with no map."""
+        """An XYXY rectangle of the full-size image, resized to `rows` by `columns` pixels.
+
+        It is faster than `sample`, since it needs no map, but does not read across a seam.
+        """
         corner, far_corner = np.reshape(rectangle, (2, 2))
         steps = (far_corner - corner) / (columns, rows)
         level = self.level(level_for(math.sqrt(abs(steps.prod()))))
@@ -94,15 +135,23 @@ class Pyramid:
 
 
 class PixelMap:
-    """Positions in a camera's image, kept ready for sampling image after image at any one size."""
+    """Positions in a camera's image, kept ready for sampling image after image at any one size.
+
+    Args:
+        pixels: float32 [rows, columns, 2] positions, at the camera's own size.
+        seen: bool [rows, columns]. The results are black where it is false.
+        camera: whose images are to be sampled.
+    """
 
     def __init__(self, pixels: np.ndarray, seen: np.ndarray, camera: Camera) -> None:
         self._pixels, self._seen, self._camera = pixels, seen, camera
         self._ready: dict[tuple[int, ...], tuple[np.ndarray, np.ndarray]] = {}
 
     def __call__(self, image: np.ndarray) -> np.ndarray:
+        """Read one of the camera's images, of any size, bilinearly: [rows, columns, C]."""
         camera, size = self._camera, image.shape[1::-1]
-        if (maps := self._ready.get(size)) is None:
+        maps = self._ready.get(size)
+        if maps is None:
             scale = np.divide(size, (camera.width, camera.height), dtype=np.float32)
             positions = _positions(self._pixels * scale, len(image), camera.wraps)
             maps = cv2.convertMaps(positions, _NO_SECOND_MAP, cv2.CV_16SC2)
@@ -114,6 +163,7 @@ class PixelMap:
 
 
 def level_for(spacing: float) -> int:
+    """How often to halve an image that is to be read at positions `spacing` pixels apart."""
     return max(0, math.floor(math.log2(max(spacing, 1)) + 0.25))
 
 

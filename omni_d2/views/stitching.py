@@ -18,7 +18,13 @@ _SHARPNESS = 3  # the power of the distance from its rim by which a lens is weig
 
 
 class Stitcher:
-    """Makes its maps once. Things at `radius` metres from the rig's centre line up exactly."""
+    """Blends set after set of a rig's images, with maps that it makes once.
+
+    Args:
+        rig: the cameras, each with its position in metres.
+        target: the camera of the result, which stands at the rig's centre.
+        radius: in metres from that centre. Things at this distance line up exactly.
+    """
 
     def __init__(self, rig: Sequence[RigCamera], target: Camera, radius: float) -> None:
         if not max(math.hypot(*each.position) for each in rig) < radius < math.inf:
@@ -27,7 +33,8 @@ class Stitcher:
         total, self._parts = np.full((target.height, target.width), 1e-30, np.float32), []
         for each in rig:
             pixels, seen = pixel_map(each.camera, target, radius, torch.tensor(each.position))
-            total += (weights := _weights(each.camera, pixels.numpy()) * seen.numpy())
+            weights = _weights(each.camera, pixels.numpy()) * seen.numpy()
+            total += weights
             windows = [
                 (
                     window,
@@ -43,7 +50,11 @@ class Stitcher:
                 weights /= total[window]
 
     def __call__(self, images: Sequence[np.ndarray]) -> np.ndarray:
-        """One BGR image for each camera, at its size."""
+        """Blend one uint8 BGR image for each camera, in the rig's order and at that camera's size.
+
+        Returns:
+            uint8 [target.height, target.width, 3], black where no camera sees.
+        """
         blend = np.zeros((self.target.height, self.target.width, 3), np.float32)
         for each, image, (step, windows) in zip(self.rig, images, self._parts, strict=True):
             pyramid = Pyramid(image, each.camera.wraps)

@@ -29,7 +29,15 @@ class _PlanarNet(nn.Sequential):
 
 @META_ARCH_REGISTRY.register()
 class ObjectClassifier(nn.Module):
-    """Takes `PanoramaMapper`'s inputs for the records of `register_objects`, and gives `scores`."""
+    """Names the class of one given object of a panorama.
+
+    Args:
+        net: the spherical or the planar convolutions.
+        num_classes: how many classes there are. There is no background.
+        latitude: the (south, north) band that the panoramas cover, in degrees.
+        layer_norm: whether to normalize the features before the output layer.
+        pixel_mean, pixel_std: for each channel, on a scale of 0 to 255.
+    """
 
     pixel_mean: Tensor
     pixel_std: Tensor
@@ -55,12 +63,16 @@ class ObjectClassifier(nn.Module):
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
+        """The arguments, from MODEL.CLASSIFIER and the sizes in MODEL.GSCNN."""
         sizes, spherical = cfg.MODEL.GSCNN, cfg.MODEL.CLASSIFIER.NETWORK == "spherical"
         channels, kernels = [3, *sizes.CHANNELS], (sizes.S2_KERNEL, sizes.SO3_KERNEL)
+        net: nn.Module
+        if spherical:
+            net = PatchSphericalNet(channels, sizes.BANDWIDTHS, *kernels)
+        else:
+            net = _PlanarNet(channels, 2 * sizes.BANDWIDTHS[0])
         return {
-            "net": PatchSphericalNet(channels, sizes.BANDWIDTHS, *kernels)
-            if spherical
-            else _PlanarNet(channels, 2 * sizes.BANDWIDTHS[0]),
+            "net": net,
             "num_classes": cfg.MODEL.ROI_HEADS.NUM_CLASSES,
             "latitude": tuple(cfg.INPUT.LATITUDE),
             "layer_norm": spherical and sizes.LAYER_NORM,
@@ -81,6 +93,17 @@ class ObjectClassifier(nn.Module):
         return kept
 
     def forward(self, batched_inputs: Inputs) -> Any:
+        """Classify a batch of objects.
+
+        Args:
+            batched_inputs: `PanoramaMapper`'s outputs for the records of `register_objects`. Each
+                has an `image` [3, H, W], an `object_box` as XYXY in shares of the image's sides,
+                and in training an `object_class`.
+
+        Returns:
+            In training, {"loss_cls": loss}. Otherwise, for each object, {"scores": [num_classes]
+                probabilities}.
+        """
         features = self.net(torch.stack([self._net_input(given) for given in batched_inputs]))
         logits = self.output(self.norm(features.flatten(1))).float()
         if not self.training:
@@ -90,7 +113,11 @@ class ObjectClassifier(nn.Module):
 
     @torch.no_grad()
     def feature_maps(self, given: dict[str, Any]) -> Tensor:
-        """After the last ReLU: [C, rows, columns], or on SO(3) [C, gamma, beta, alpha]."""
+        """The maps after the last ReLU, for one of `forward`'s inputs.
+
+        Returns:
+            [C, rows, columns] of the planar network, or [C, gamma, beta, alpha] on SO(3).
+        """
         inputs = self._net_input(given)[None]
         if isinstance(self.net, _PlanarNet):
             return self.net(inputs)[0]

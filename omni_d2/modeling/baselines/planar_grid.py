@@ -21,6 +21,10 @@ class PlanarGridNet(nn.Module):
 
     The map's edges meet, so the patch's place does not matter. Away from the patch the map is one
     value for each channel, and only the rest is convolved.
+
+    Args:
+        channels: of the patch, and after each convolution.
+        side: of the map, in cells.
     """
 
     def __init__(self, channels: Sequence[int], side: int) -> None:
@@ -33,7 +37,7 @@ class PlanarGridNet(nn.Module):
             nn.init.kaiming_normal_(conv.get_parameter("weight"))
 
     def forward(self, patches: Tensor) -> Tensor:
-        """[N, C, 7, 7] -> [N, channels[-1]]."""
+        """Pooled patches [N, channels[0], 7, 7] to the maps' means, [N, channels[-1]]."""
         elsewhere = patches.new_zeros(1, patches.shape[1], 1, 1)
         for conv in self.convs:
             flat = conv(elsewhere.expand(-1, -1, _KERNEL, _KERNEL))
@@ -44,6 +48,8 @@ class PlanarGridNet(nn.Module):
 
 @ROI_HEADS_REGISTRY.register()
 class PlanarGridROIHeads(GSCNNROIHeads):
+    """G-SCNN's ROI heads with a `PlanarGridNet`, whose sizes come from MODEL.GSCNN."""
+
     @staticmethod
     def _build_net(channels: list[int], gscnn: CfgNode) -> nn.Module:
         return PlanarGridNet(channels, side=2 * gscnn.BANDWIDTHS[0])

@@ -59,7 +59,13 @@ def _build_features(cfg: CfgNode) -> nn.Module:
 
 @META_ARCH_REGISTRY.register()
 class SSD512(SSD):
-    """It trains on ignored objects as background. Test settings come from MODEL.ROI_HEADS."""
+    """A planar detector that resizes every image to 512x512. Ignored objects are background to it.
+
+    Args:
+        backbone: gives seven maps, of 64 to 1 cells a side, and lists their `out_channels`.
+        num_classes: without the background.
+        options: further arguments of torchvision's `SSD`.
+    """
 
     @configurable
     def __init__(self, *, backbone: nn.Module, num_classes: int, **options: Any) -> None:
@@ -70,6 +76,7 @@ class SSD512(SSD):
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
+        """The arguments, from MODEL.TIMM and the test settings in MODEL.ROI_HEADS."""
         return {
             "backbone": _build_features(cfg),
             "num_classes": cfg.MODEL.ROI_HEADS.NUM_CLASSES,
@@ -81,6 +88,15 @@ class SSD512(SSD):
         }
 
     def forward(self, batched_inputs: list[dict[str, Any]]) -> Any:
+        """Train on a batch or detect in it, as detectron2's models do.
+
+        Args:
+            batched_inputs: each has an `image` [3, H, W] from 0 to 255, and either its `instances`
+                in training, or the `height` and `width` to give detections at.
+
+        Returns:
+            In training, the losses by name. Otherwise {"instances": Instances} for each image.
+        """
         device = next(self.parameters()).device
         images = [given["image"].to(device, torch.float32) for given in batched_inputs]
         if self.training:

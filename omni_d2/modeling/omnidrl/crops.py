@@ -13,12 +13,21 @@ from .states import States
 
 @dataclass(frozen=True)
 class Cropper:
+    """Cuts each state's box out of its image.
+
+    Attributes:
+        space: says which pixels a box covers.
+        size: the rows and columns of a crop.
+        margin: how far a crop reaches above and below the box, and to its left and right, as shares
+            of the box's sides.
+    """
+
     space: Space
-    size: tuple[int, int]  # rows, columns
-    margin: tuple[float, float]  # above and below, left and right, as shares of the box
+    size: tuple[int, int]
+    margin: tuple[float, float]
 
     def __call__(self, states: States) -> Tensor:
-        """[N, rows, columns, 3] bytes."""
+        """The BGR crops of N states: uint8 [N, rows, columns, 3], black where nothing is seen."""
         crops = np.empty((len(states), *self.size, 3), np.uint8)
         if not states:
             return torch.from_numpy(crops)

@@ -13,9 +13,17 @@ from .states import States
 
 
 def explore(values: Tensor, rewards: Tensor, level: float, policy: str) -> Tensor:
-    """An action for each row of Q values: by (12) at the temperature `level`, or epsilon-greedy.
+    """Choose an action for each of N states in training.
 
-    A guided agent's random action is a rewarded one, if there is any.
+    Args:
+        values: [N, 9] Q values.
+        rewards: [N, 9], which only the guided policy reads.
+        level: the temperature of equation (12), or else the chance of a random action.
+        policy: "boltzmann", "epsilon_greedy", or "guided", whose random action is a rewarded one if
+            there is any.
+
+    Returns:
+        int64 [N].
     """
     if policy == "boltzmann":
         return (values.nan_to_num() / level).softmax(dim=1).multinomial(1)[:, 0]
@@ -25,23 +33,44 @@ def explore(values: Tensor, rewards: Tensor, level: float, policy: str) -> Tenso
 
 @dataclass
 class Explorer:
-    """An episode ends at the trigger, after `max_steps`, or when its box has left all people."""
+    """The training episodes that are under way.
+
+    An episode ends at the trigger, after `max_steps` actions, or when its box has left all people.
+
+    Attributes:
+        episodes: how many run at once.
+        policy: as `explore` takes it.
+        states: where each running episode stands.
+        tallies: [len(states), 2], the steps and the reward of each so far.
+        returns: the total reward of each finished episode.
+    """
 
     environment: Environment
     episodes: int
     max_steps: int
     policy: str
     states: States = field(default_factory=States)
-    tallies: Tensor = field(default_factory=lambda: torch.empty(0, 2))  # steps and reward so far
-    returns: list[float] = field(default_factory=list)  # the reward of each finished episode
+    tallies: Tensor = field(default_factory=lambda: torch.empty(0, 2))
+    returns: list[float] = field(default_factory=list)
 
     @torch.no_grad()
     def act(
         self, network: Network, starts: Callable[[int], States], level: float
     ) -> tuple[States, Tensor]:
-        """Fills up from `starts(count)`, and returns the states and the actions taken in them."""
-        fresh = starts(missing) if (missing := self.episodes - len(self.states)) > 0 else States()
-        if not (states := self.states + fresh):
+        """Take one action in every episode, and log those that end.
+
+        Args:
+            network: gives the Q values.
+            starts: gives up to so many first states, in place of the episodes that have ended.
+            level: the temperature or epsilon, as `explore` takes it.
+
+        Returns:
+            The N states before the action, and the int64 [N] actions taken in them.
+        """
+        missing = self.episodes - len(self.states)
+        fresh = starts(missing) if missing > 0 else States()
+        states = self.states + fresh
+        if not states:
             return states, torch.empty(0, dtype=torch.long)
         matched = self.environment.match(states)
         rewards = self.environment.rewards(states, matched)

@@ -17,7 +17,7 @@ _DELTA_SCALE = 0.25
 
 
 class Judgement(NamedTuple):
-    """Of N states."""
+    """What the network makes of N states."""
 
     values: Tensor  # [N, 9]: Q
     logits: Tensor  # [N]: that there is a person, from (15)
@@ -52,7 +52,18 @@ class _Branch(nn.Module):
 
 @ROI_HEADS_REGISTRY.register()
 class OmniDRLHead(nn.Module):
-    """Without a classifier, a state's score is the chance of success that Q gives the trigger."""
+    """Gives a crop's Q values, its score and, if asked, the deltas to its person.
+
+    Args:
+        input_shape: the trunk's features to read, by name.
+        crop_size: the rows and columns of a crop, in pixels.
+        conv_dims: the channels of each branch's convolutions of stride 2.
+        fc_dim: the width of each branch's hidden layer.
+        classifier: whether a branch of its own gives the score. If not, the score is the chance of
+            success that the trigger's Q value implies.
+        regression: whether the Q branch also gives deltas. If not, they are 0.
+        trigger_reward: alpha, which turns that Q value into a chance.
+    """
 
     @configurable
     def __init__(
@@ -78,6 +89,7 @@ class OmniDRLHead(nn.Module):
 
     @classmethod
     def from_config(cls, cfg: CfgNode, input_shape: dict[str, ShapeSpec]) -> dict[str, Any]:
+        """The arguments, from MODEL.OMNIDRL and MODEL.ROI_HEADS.IN_FEATURES."""
         options = cfg.MODEL.OMNIDRL
         return {
             "input_shape": {name: input_shape[name] for name in cfg.MODEL.ROI_HEADS.IN_FEATURES},
@@ -90,6 +102,7 @@ class OmniDRLHead(nn.Module):
         }
 
     def forward(self, features: dict[str, Tensor]) -> Judgement:
+        """Judge N crops by their [N, C, rows, columns] feature maps. The result is float32."""
         maps = [features[name] for name in self.in_features]
         outputs = self.q_branch(maps)
         values = outputs[:, :_ACTIONS]

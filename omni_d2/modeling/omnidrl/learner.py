@@ -30,9 +30,24 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class Learner:
-    """All that training keeps between steps, beside the weights. config.py explains the settings.
+    """All that training keeps between steps, beside the weights.
 
     It has `state_dict` and `load_state_dict`, so a detectron2 checkpointer can store it.
+
+    Attributes:
+        batch_size: the replayed transitions that a step learns from.
+        discount: gamma.
+        target_period: C, the steps between copies of `network` to `target`.
+        classifier_period: K. Every Kth step trains the classifier alone; 1 trains both branches in
+            every step, and 0 leaves the classifier out.
+        positive_iou: the two IoUs between which the classifier's target rises from 0 to 1.
+        exploration: the first and the last temperature or epsilon.
+        exploration_steps: the steps from the first to the last.
+        extra_states: further states around people, for every loss but that of Q-learning.
+        q_weight, lookahead_weight, regression_weight: of the losses of Q-learning, of all nine
+            actions' rewards, and of the box.
+        color_jitter: how strongly crops are recoloured.
+        steps, transitions: how many there have been.
     """
 
     network: Network
@@ -57,16 +72,21 @@ class Learner:
 
     @property
     def level(self) -> float:
+        """The temperature or epsilon at this step."""
         first, last = self.exploration
         return first + (last - first) * min(1, self.steps / self.exploration_steps)
 
     def step(self, new: Sequence[Frame]) -> dict[str, Tensor]:
-        """Takes in new images, acts once in every episode, and returns the losses of one batch."""
+        """Take in the `new` images, act once in every episode, and learn from one batch.
+
+        Returns:
+            The weighted scalar losses by name, on the CPU.
+        """
         if self.target is None or self.steps % self.target_period == 0:
             self.target = self._copy_of_network()
-        if self.steps == 0 and (done := get_event_storage().iter):
+        if self.steps == 0 and get_event_storage().iter > 0:
             logger.warning("The checkpoint had no `learner`, so the replay memory starts empty.")
-            self.steps = done
+            self.steps = get_event_storage().iter
         self.replay.add_frames(new)
         frames = self.replay.frames
 
@@ -110,7 +130,8 @@ class Learner:
                 "box": self.regression_weight,
             }
         losses = {name: torch.zeros(()) for name, weight in weights.items() if weight}
-        if states := replayed + others:
+        states = replayed + others
+        if states:
             judged = self.network.judge(states, self.color_jitter)
             matched = self.explorer.environment.match(states)
             if classify:
@@ -130,7 +151,8 @@ class Learner:
         """The first states are the replayed ones, in which `actions` were taken."""
         rewards, near = self.explorer.environment.rewards(states, matched), matched.iou > _NEAR_IOU
         losses = {"lookahead": _lookahead_loss(judged, rewards, near)}
-        if len(rows := torch.arange(len(actions))):
+        if len(actions):
+            rows = torch.arange(len(actions))
             goes_on = (actions != TRIGGER) & (matched.iou[rows] > 0)  # as in the explorer
             wanted = self._double_dqn_targets(
                 states[rows], actions, rewards[rows, actions], goes_on
@@ -167,6 +189,7 @@ class Learner:
         )
 
     def state_dict(self) -> dict[str, Any]:
+        """The counters, target network, replay and episodes, as tensors and plain values."""
         running = self.explorer.states
         return {
             "steps": self.steps,
@@ -178,6 +201,7 @@ class Learner:
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Go on from a `state_dict`. Episodes whose image file has gone are dropped."""
         self.steps, self.transitions = state["steps"], state["transitions"]
         self.target = self._copy_of_network()
         self.target.load_state_dict(state["target"])

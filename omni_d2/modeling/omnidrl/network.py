@@ -14,7 +14,17 @@ _PIXELS_AT_ONCE = 2**21
 
 
 class Network(nn.Module):
-    """Takes BGR bytes on the CPU, runs on the weights' device, and answers on the CPU."""
+    """The trunk and the head, with all that turns a state into their input.
+
+    It takes BGR bytes on the CPU, and runs on the weights' device.
+
+    Args:
+        backbone: the trunk.
+        head: turns the trunk's features into a `Judgement`.
+        cropper: cuts states out of their images.
+        pixel_mean, pixel_std: for each channel of the trunk's input, on a scale of 0 to 255.
+        rgb: whether the trunk takes RGB, and not BGR.
+    """
 
     def __init__(
         self,
@@ -30,7 +40,12 @@ class Network(nn.Module):
         self.pixel_mean, self.pixel_std, self.rgb = pixel_mean, pixel_std, rgb
 
     def features(self, crops: Tensor, jitter: float = 0.0) -> dict[str, Tensor]:
-        """Of [N, rows, columns, 3] crops, each recoloured at random by up to `jitter`."""
+        """The trunk's feature maps by name, on the weights' device.
+
+        Args:
+            crops: uint8 [N, rows, columns, 3], BGR.
+            jitter: how strongly each crop is recoloured at random. 0 leaves it as it is.
+        """
         if self.rgb and crops.numel():
             crops = torch.from_numpy(
                 cv2.cvtColor(crops.flatten(0, 1).numpy(), cv2.COLOR_BGR2RGB)
@@ -44,11 +59,13 @@ class Network(nn.Module):
         return self.backbone(images.permute(0, 3, 1, 2))
 
     def forward(self, crops: Tensor, jitter: float = 0.0) -> Judgement:
+        """Judge crops, which are as `features` takes them. The result is on the CPU."""
         parts = crops.split(max(1, _PIXELS_AT_ONCE // crops.shape[1:3].numel()))
         judged = [self.head(self.features(part, jitter)) for part in parts]
         return Judgement(*(torch.cat(column).cpu() for column in zip(*judged, strict=True)))
 
     def judge(self, states: States, jitter: float = 0.0) -> Judgement:
+        """Crop the states and judge them. `jitter` is as for `features`."""
         return self(self.cropper(states), jitter)
 
 

@@ -15,7 +15,12 @@ from .states import Frame, States, choose
 
 
 class Replay:
-    """The newest transitions, of the newest images that fit into `megabytes`."""
+    """The newest transitions, with the images that they happened in.
+
+    Args:
+        transitions: the most to hold.
+        megabytes: the most that their images may take. An image's transitions go when it does.
+    """
 
     def __init__(self, transitions: int, megabytes: float) -> None:
         self.transitions: deque[tuple[Frame, list[float], int]] = deque(maxlen=transitions)
@@ -24,11 +29,14 @@ class Replay:
 
     @property
     def frames(self) -> list[Frame]:
-        """The oldest first."""
+        """The images that are held, the oldest first."""
         return list(self._held.values())
 
     def add_frames(self, frames: Sequence[Frame]) -> None:
-        """One that is held already only becomes the newest."""
+        """Hold these images, and drop the oldest others that no longer fit.
+
+        An image that is held already only becomes the newest.
+        """
         for frame in frames:
             key = frame.source, frame.people.numpy().tobytes()
             self._held[key] = self._held.pop(key, frame)
@@ -41,15 +49,21 @@ class Replay:
             self.transitions = deque(kept, self.transitions.maxlen)
 
     def add(self, states: States, actions: Tensor) -> None:
+        """Remember N states, and the int64 [N] actions that were taken in them."""
         self.transitions.extend(
             zip(states.frames, states.boxes.tolist(), actions.tolist(), strict=True)
         )
 
     def sample(self, count: int) -> tuple[States, Tensor]:
+        """`count` random states and their actions, with replacement. Empty if the memory is."""
         return _as_batch(choose(self.transitions, count))
 
     def state_dict(self, also: Sequence[Frame]) -> dict[str, Any]:
-        """Images are stored by their file names. `also` are further frames to number."""
+        """The memory in tensors and plain values, with images as their file names.
+
+        Args:
+            also: further frames to store, which `load_state_dict` returns.
+        """
         states, actions = _as_batch(self.transitions)
         frames = dict.fromkeys([*self.frames, *states.frames, *also])
         numbers = {frame: number for number, frame in enumerate(frames)}
@@ -66,13 +80,20 @@ class Replay:
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> list[Frame | None]:
-        """Returns the frames that were `also` stored. One whose file has gone is forgotten."""
+        """Replace the memory by a `state_dict`, and read its images again.
+
+        Returns:
+            The frames that were `also` stored. One whose file has gone is None, and its transitions
+                are forgotten.
+        """
         frames = [_reread(*stored) for stored in state["frames"]]
         self._held.clear()
         self.add_frames([frame for frame in frames[: state["held"]] if frame])
         rows = zip(*(state[key].tolist() for key in ("images", "boxes", "actions")), strict=True)
         self.transitions.clear()
-        self.transitions.extend((frame, *row) for i, *row in rows if (frame := frames[i]))
+        for number, box, action in rows:
+            if frame := frames[number]:
+                self.transitions.append((frame, box, action))
         return [frames[number] for number in state["also"]]
 
 

@@ -30,7 +30,22 @@ _NMS_IOU = 0.45
 
 @PROPOSAL_GENERATOR_REGISTRY.register()
 class RingSeeds(Seeds):
-    """It keeps a census of how far and how tall its labels look, and lays its rings out by that."""
+    """Seeds from a small head that scores every cell of the rings around the camera.
+
+    The buffer `census` counts how far away and how tall the labelled people look, and the rings are
+    laid out by that.
+
+    Args:
+        input_shape: the trunk's features, which must include "c3" and "c4".
+        pixels_per_metre: the rings' resolution.
+        distances: the nearest and farthest people to look for, in metres. If it is empty, the
+            census gives them.
+        arcs: how many parts of rings a training step learns from.
+        least_score: what a cell must score to become a seed.
+        limit: the most seeds in an image.
+        regress: whether to move each seed by its cell's deltas.
+        channels: the width of the head.
+    """
 
     census: Tensor
 
@@ -60,6 +75,7 @@ class RingSeeds(Seeds):
 
     @classmethod
     def from_config(cls, cfg: CfgNode, input_shape: dict[str, ShapeSpec]) -> dict[str, Any]:
+        """The arguments, mostly from MODEL.OMNIDRL.SEEDS."""
         options = cfg.MODEL.OMNIDRL
         return {
             "input_shape": input_shape,
@@ -72,12 +88,18 @@ class RingSeeds(Seeds):
         }
 
     def forward(self, features: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
-        """[N, rows, columns] logits and [N, rows, columns, 4] deltas, on the CPU."""
+        """Score the cells of N ring images, from the trunk's feature maps.
+
+        Returns:
+            Logits [N, rows, columns] and deltas [N, rows, columns, 4], as `shift_sights` takes
+                them. Both are on the CPU.
+        """
         merged = self.fine(features["c3"]) + F.pixel_shuffle(self.coarse(features["c4"]), 2)
         outputs = self.output(self.hidden(merged.relu()).relu()).float().cpu().permute(0, 2, 3, 1)
         return outputs[..., 0], outputs[..., 1:].clamp(-8, 8) / 2
 
     def propose(self, network: Network, frame: Frame) -> tuple[Tensor, Tensor]:
+        """[K, 4] ground boxes after NMS, the best first, and their [K] scores."""
         camera = frame.camera
         maps, seeds, usable = _laid_out(self._rings(camera), camera)
         image = np.hstack([frame.pyramid.sample(*each) for each in maps])
@@ -91,7 +113,7 @@ class RingSeeds(Seeds):
         return boxes[distinct], scores[distinct]
 
     def near(self, people: States) -> States:
-        """From as far off as a cell's own seed, to as close as its regressed one."""
+        """A seed for each person, from as far off as a cell's to as near as a regressed one."""
         count = len(people)
         x, y, size, aspect = (2 * torch.rand(4, count) - 1) * (0.15 + 0.95 * torch.rand(count))
         height = size * math.log(REACH) + 0.03 * torch.randn(count)
@@ -102,6 +124,7 @@ class RingSeeds(Seeds):
     def learn(
         self, network: Network, new: Sequence[Frame], frames: Sequence[Frame], jitter: float
     ) -> tuple[dict[str, Tensor], States]:
+        """As `Seeds.learn`. The false seed of each arc is its best-scored cell with no person."""
         self._count(torch.cat([frame.people for frame in new]))
         chosen = self._training_arcs(frames)
         images = np.stack(

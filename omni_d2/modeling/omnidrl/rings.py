@@ -24,14 +24,22 @@ _TOLERATED = 2.5  # up to this factor, it is no error to find one
 
 @dataclass(frozen=True)
 class Arc:
-    """A part of a ring, or more than one turn of it."""
+    """A part of a ring, or more than one turn of it, as an image.
 
-    radius: float  # metres
-    start: float  # the azimuth of its left edge, in radians
-    top: float  # metres below the camera
+    Attributes:
+        radius: of the ring, in metres.
+        start: the azimuth of its left edge, in radians.
+        top: of its upper edge, in metres below the camera.
+        rows, columns: its size in pixels.
+        pixel: the side of a pixel, in metres.
+    """
+
+    radius: float
+    start: float
+    top: float
     rows: int
     columns: int
-    pixel: float  # metres
+    pixel: float
 
     def _coordinates(self, step: int) -> tuple[Tensor, Tensor]:
         """Azimuths, and drops at a distance of 1, of the middles of squares of `step` pixels."""
@@ -42,23 +50,34 @@ class Arc:
         return self.start + across, self.top / self.radius + down[:, None]
 
     def project(self, camera: Camera, step: int = 1) -> tuple[Tensor, Tensor]:
+        """Where a camera sees the middle of each square of `step` by `step` pixels.
+
+        Returns:
+            The camera's pixels [rows / step, columns / step, 2], and whether it sees each.
+        """
         azimuths, drops = self._coordinates(step)
         points = torch.stack(torch.broadcast_tensors(azimuths.sin(), drops, azimuths.cos()))
         return camera.project_level(points.movedim(0, -1))
 
     def pixel_map(self, camera: Camera) -> tuple[np.ndarray, np.ndarray, float]:
-        """What `Pyramid.sample` needs to cut it out."""
+        """The arguments with which `Pyramid.sample` cuts the arc out of that camera's image."""
         pixels, seen = self.project(camera)
         return pixels.contiguous().numpy(), seen.contiguous().numpy(), float(spacing(pixels, seen))
 
     def seeds(self) -> Tensor:
-        """[rows, columns, 4]: each cell's, as a sight."""
+        """[rows / CELL, columns / CELL, 4]: the seed of each cell, as a sight (see `to_sights`)."""
         azimuths, drops = self._coordinates(CELL)
         width, height = torch.tensor(PERSON) / self.radius
         return torch.stack(torch.broadcast_tensors(azimuths, drops + height / 2, width, height), -1)
 
     def targets(self, frame: Frame) -> tuple[Tensor, Tensor, Tensor]:
-        """For each cell: its score, whether that counts, and the deltas to its person."""
+        """What each cell should predict for a labelled image.
+
+        Returns:
+            The scores from 0 to 1 and whether each counts in the loss, both
+                [rows / CELL, columns / CELL], and the [..., 4] deltas from each cell's seed to its
+                person.
+        """
         seeds, (pixels, seen) = self.seeds(), self.project(frame.camera, CELL)
         counts = seen & ~frame.ignores(pixels)
         if not len(frame.people):

@@ -17,26 +17,42 @@ from .states import Frame, States
 
 
 class Seeds(nn.Module):
+    """OmniDRL's proposal generator. Its boxes are rows of four numbers, in the agent's `Space`."""
+
     def propose(self, network: Network, frame: Frame) -> tuple[Tensor, Tensor | None]:
-        """[K, 4] ground boxes, and their scores if they have any."""
+        """The [K, 4] boxes to start from in an image, and their [K] scores if they have any."""
         raise NotImplementedError
 
     def near(self, people: States) -> States:
-        """A seed for each person, such as `propose` might give."""
+        """For training: a random seed for each person's box, such as `propose` might give."""
         raise NotImplementedError
 
     def learn(
         self, network: Network, new: Sequence[Frame], frames: Sequence[Frame], jitter: float
     ) -> tuple[dict[str, Tensor], States]:
-        """Losses on some of `frames`, and the false seeds that the classifier should know."""
+        """One training step of seeds that have weights. Others have nothing to do.
+
+        Args:
+            network: the trunk, which the seeds share with the agent.
+            new: the images that came in this step.
+            frames: all images in the replay, to learn from.
+            jitter: how strongly to recolour them.
+
+        Returns:
+            Scalar losses by name, and false seeds that the classifier should know.
+        """
         return {}, States()
 
 
 @PROPOSAL_GENERATOR_REGISTRY.register()
 class EvenSeeds(Seeds):
-    """The paper's: one large, near box at evenly spaced azimuths.
+    """The paper's seeds: one large, near ground box at evenly spaced azimuths.
 
-    With a classifier, the middle one of each run of seeds that show a person is kept.
+    Args:
+        count: the number of azimuths.
+        box: its rho, w and h in metres.
+        classify: whether to keep only the middle one of each run of seeds in which the classifier
+            sees a person.
     """
 
     @configurable
@@ -46,6 +62,7 @@ class EvenSeeds(Seeds):
 
     @classmethod
     def from_config(cls, cfg: CfgNode, input_shape: dict[str, ShapeSpec]) -> dict[str, Any]:
+        """The arguments, from MODEL.OMNIDRL."""
         options = cfg.MODEL.OMNIDRL
         classify = options.CLASSIFIER_PERIOD > 0
         return {"count": options.SEEDS.COUNT, "box": options.SEEDS.BOX, "classify": classify}
@@ -57,6 +74,7 @@ class EvenSeeds(Seeds):
         return boxes
 
     def propose(self, network: Network, frame: Frame) -> tuple[Tensor, None]:
+        """[K, 4] ground boxes, with no scores."""
         boxes = self._at(torch.arange(self.count) * (360 / self.count))
         if self.classify:
             signalled = network.judge(States([frame] * self.count, boxes)).logits > 0
@@ -64,6 +82,7 @@ class EvenSeeds(Seeds):
         return boxes, None
 
     def near(self, people: States) -> States:
+        """The box for each person, at a random azimuth at which it still covers their middle."""
         rho, width, _ = self.box
         reach = min(360 / self.count, math.degrees(math.atan(width / rho / 2)))
         return people.at(self._at(people.boxes[:, 1] + reach * (2 * torch.rand(len(people)) - 1)))
@@ -71,7 +90,11 @@ class EvenSeeds(Seeds):
 
 @PROPOSAL_GENERATOR_REGISTRY.register()
 class WholeImageSeeds(Seeds):
-    """Caicedo and Lazebnik's: the whole picture, and three quarters of it from each corner."""
+    """Caicedo and Lazebnik's: the whole picture, and three quarters of it from each corner.
+
+    Args:
+        space: gives the picture, which is the image or its unwrapped band.
+    """
 
     _SHARES = ((0, 0, 1, 1), *((x, y, x + 0.75, y + 0.75) for x in (0, 0.25) for y in (0, 0.25)))
 
@@ -82,13 +105,16 @@ class WholeImageSeeds(Seeds):
 
     @classmethod
     def from_config(cls, cfg: CfgNode, input_shape: dict[str, ShapeSpec]) -> dict[str, Any]:
+        """The space that MODEL.OMNIDRL.RECTANGLES describes."""
         return {"space": build_space(cfg)}
 
     def propose(self, network: Network | None, frame: Frame) -> tuple[Tensor, None]:
+        """[5, 4] XYXY boxes in the picture's pixels, with no scores. It needs no network."""
         picture = self.space.picture(frame.camera)
         return torch.tensor(self._SHARES) * torch.tensor([picture.width, picture.height] * 2), None
 
     def near(self, people: States) -> States:
+        """For each person, a random one of the seeds that overlap them."""
         starts = people.boxes.clone()
         for row, frame in enumerate(people.frames):
             seeds = self.propose(None, frame)[0]
@@ -98,7 +124,7 @@ class WholeImageSeeds(Seeds):
 
 
 def middles_of_runs(flags: list[bool]) -> list[int]:
-    """Of a list whose ends meet."""
+    """The index of the middle of each run of true flags, in a list whose ends meet."""
     count = len(flags)
     starts = [i for i in range(count) if flags[i] and not flags[i - 1]]
     if not starts:

@@ -18,21 +18,33 @@ _SMALLEST_SIDE = 4  # pixels
 
 
 class Space(ABC):
-    """Boxes are rows of four numbers. Moves come in pairs that undo each other."""
+    """A kind of box, with the moves that the agent has for it. A box is a row of four numbers.
+
+    Attributes:
+        moves: the names of the eight moves. Moves 2k and 2k + 1 undo each other.
+    """
 
     moves: ClassVar[tuple[str, ...]]
 
     @abstractmethod
     def moved(self, boxes: Tensor, camera: Camera) -> Tensor:
-        """[N, 8, 4]: after each move."""
+        """[N, 8, 4]: each of [N, 4] boxes after each move."""
 
     @abstractmethod
     def iou(self, boxes: Tensor, others: Tensor, camera: Camera) -> Tensor:
-        """[N, 4] and [N, K, 4] -> [N, K]. With a row of NaN, it is 0."""
+        """[N, K]: each of [N, 4] boxes with its own [N, K, 4] others. A row of NaN gives 0."""
 
     @abstractmethod
     def crop_pixels(self, boxes: Tensor, x: Tensor, y: Tensor, camera: Camera) -> Tensor:
-        """[N, rows, columns, 2], or NaN where unseen. A box runs from -1 to 1 in x and y."""
+        """Where in the camera's image to sample the crops of boxes.
+
+        Args:
+            boxes: [N, 4].
+            x, y: [columns] and [rows, 1] positions, which run from -1 to 1 across a box.
+
+        Returns:
+            [N, rows, columns, 2] pixels. They may be NaN where the camera sees nothing.
+        """
 
     @property
     @abstractmethod
@@ -40,10 +52,11 @@ class Space(ABC):
         """Whether a crop is a plain rectangle of the image."""
 
     def from_ground(self, boxes: Tensor, camera: Camera) -> Tensor:
+        """The boxes of this space that stand for [N, 4] ground boxes."""
         return boxes
 
     def to_ground(self, boxes: Tensor, camera: Camera) -> Tensor:
-        """A row is NaN if no ground box can stand for it."""
+        """[N, 4] ground boxes for this space's. A row is NaN if none can stand for its box."""
         return boxes
 
 
@@ -58,9 +71,13 @@ def _where_seen(pixels: Tensor, seen: Tensor) -> Tensor:
 
 @dataclass(frozen=True)
 class GroundSpace(Space):
-    """Steps are for rho, beta, w and h: metres and degrees, or `relative` to the box as it looks.
+    """Ground boxes: (rho, beta, w, h) in metres and degrees.
 
-    An `upright` crop is the box's own plane. The paper's is the rectangle around its outline.
+    Attributes:
+        steps: how far a move changes each of the four numbers.
+        relative: whether the steps are shares of the box as it looks, and not metres and degrees.
+        upright: whether a crop is the box's own plane. The paper's is the image's rectangle around
+            the box's outline.
     """
 
     steps: tuple[float, ...]
@@ -71,9 +88,11 @@ class GroundSpace(Space):
 
     @property
     def crops_rectangles(self) -> bool:
+        """True of the paper's crops."""
         return not self.upright
 
     def moved(self, boxes: Tensor, camera: Camera) -> Tensor:
+        """[N, 8, 4]: each of [N, 4] boxes after each move. No move makes a box vanish."""
         changes = torch.tensor(self.steps).float().diag().kron(torch.tensor([[1.0], [-1.0]]))
         if self.relative:
             rho, beta, width, height = changes.T
@@ -84,9 +103,11 @@ class GroundSpace(Space):
         return from_sights(to_sights(moved, camera), camera)
 
     def iou(self, boxes: Tensor, others: Tensor, camera: Camera) -> Tensor:
+        """As `Space.iou`, by the pixels that the boxes cover in the camera's image."""
         return geometry.ground_iou(boxes[:, None], others, camera, aligned=True)
 
     def crop_pixels(self, boxes: Tensor, x: Tensor, y: Tensor, camera: Camera) -> Tensor:
+        """As `Space.crop_pixels`, on each box's plane or in the rectangle around it."""
         if not self.upright:
             return _across(geometry.enclose_ground_boxes(boxes, camera), x, y)
         frames = rotate(camera.mount.to_level.T.float(), box_frames(boxes, camera))
@@ -96,15 +117,22 @@ class GroundSpace(Space):
 
 @dataclass(frozen=True)
 class RectangleSpace(Space):
-    """Caicedo and Lazebnik's: XYXY on the image, or on its `unwrapped` band of latitudes."""
+    """Caicedo and Lazebnik's boxes: XYXY rectangles in the pixels of `picture`.
 
-    step: float  # as a share of the box's sides
+    Attributes:
+        step: how far a move goes, as a share of the box's sides.
+        unwrapped: the (south, north) latitudes in degrees of a level panorama to work on. None
+            works on the image itself.
+    """
+
+    step: float
     unwrapped: tuple[float, float] | None = None
 
     moves = ("right", "left", "down", "up", "bigger", "smaller", "fatter", "taller")
 
     @property
     def crops_rectangles(self) -> bool:
+        """True unless the image is unwrapped."""
         return self.unwrapped is None
 
     def picture(self, camera: Camera) -> Camera:
@@ -122,6 +150,7 @@ class RectangleSpace(Space):
         return torch.cat([low, boxes[..., 2:].minimum(size).maximum(low + _SMALLEST_SIDE)], dim=-1)
 
     def moved(self, boxes: Tensor, camera: Camera) -> Tensor:
+        """[N, 8, 4]: each of [N, 4] rectangles after each move, kept inside the picture."""
         right, down, bigger = torch.tensor([[1, 0, 1, 0], [0, 1, 0, 1], [-0.5, -0.5, 0.5, 0.5]])
         shorter, narrower = -bigger * down, -bigger * right
         shares = torch.stack([right, -right, down, -down, bigger, -bigger, shorter, narrower])
@@ -129,27 +158,31 @@ class RectangleSpace(Space):
         return self._clipped(boxes[:, None] + self.step * shares * sides[:, None], camera)
 
     def iou(self, boxes: Tensor, others: Tensor, camera: Camera) -> Tensor:
+        """As `Space.iou`, by the rectangles' areas in the picture."""
         width = self.picture(camera).width
         return wrapped_iou(boxes[:, None], others, width, aligned=True).nan_to_num(0)
 
     def crop_pixels(self, boxes: Tensor, x: Tensor, y: Tensor, camera: Camera) -> Tensor:
+        """As `Space.crop_pixels`, evenly over each rectangle of the picture."""
         pixels = _across(boxes, x, y)
         if self.unwrapped is None:
             return pixels
         return _where_seen(*camera.project_level(self.picture(camera).unproject(pixels)[0]))
 
     def from_ground(self, boxes: Tensor, camera: Camera) -> Tensor:
-        """Of a person on the picture's seam, the larger part."""
+        """The rectangles around [N, 4] ground boxes. Of one on the seam, the larger part."""
         picture = self.picture(camera)
         rectangles = geometry.enclose_ground_boxes(boxes, picture)
         rectangles[rectangles[:, ::2].mean(dim=1) > picture.width, ::2] -= picture.width
         return self._clipped(rectangles, camera)
 
     def to_ground(self, boxes: Tensor, camera: Camera) -> Tensor:
+        """The ground boxes that fit [N, 4] rectangles best, or NaN where none does."""
         return geometry.fit_to_rectangles(boxes, self.picture(camera))
 
 
 def build_space(cfg: CfgNode) -> Space:
+    """The space that MODEL.OMNIDRL.SPACE names, with its steps."""
     options = cfg.MODEL.OMNIDRL
     if options.SPACE == "rectangles":
         return RectangleSpace(options.RECTANGLES.STEP, tuple(options.RECTANGLES.UNWRAPPED) or None)

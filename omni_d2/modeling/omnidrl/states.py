@@ -18,16 +18,24 @@ Item = TypeVar("Item")
 
 @dataclass(eq=False)
 class Frame:
-    """An image, its camera, and in training its labels."""
+    """An image, its camera, and in training its labels.
+
+    Attributes:
+        pyramid: the BGR image.
+        people: [P, 4] boxes in the agent's `Space`. `from_input` gives ground boxes.
+        ignored: [R, 4] XYXY regions in pixels, which are neither people nor background.
+        source: the image's file, and whether it was flipped, for reading it again.
+    """
 
     pyramid: Pyramid
     camera: Camera
-    people: Tensor = field(default_factory=lambda: torch.empty(0, 4))  # ground boxes
-    ignored: Tensor = field(default_factory=lambda: torch.empty(0, 4))  # XYXY
-    source: tuple[str, bool] = ("", False)  # the file, and whether it was flipped
+    people: Tensor = field(default_factory=lambda: torch.empty(0, 4))
+    ignored: Tensor = field(default_factory=lambda: torch.empty(0, 4))
+    source: tuple[str, bool] = ("", False)
 
     @classmethod
     def from_input(cls, given: dict[str, Any]) -> Self:
+        """The frame of one of `GroundMapper`'s outputs."""
         image = np.ascontiguousarray(given["image"].cpu().permute(1, 2, 0).numpy())
         frame = cls(Pyramid(image, given["camera"].wraps), given["camera"])
         if "instances" in given:
@@ -45,7 +53,14 @@ class Frame:
 
 @dataclass(frozen=True)
 class States:
-    frames: Sequence[Frame] = ()  # one for each box
+    """N boxes, each in its own image. Tensors index them, and `+` joins them.
+
+    Attributes:
+        frames: one for each box.
+        boxes: [N, 4], in the agent's `Space`.
+    """
+
+    frames: Sequence[Frame] = ()
     boxes: Tensor = field(default_factory=lambda: torch.empty(0, 4))
 
     def __len__(self) -> int:
@@ -59,10 +74,19 @@ class States:
         return States([*self.frames, *other.frames], torch.cat([self.boxes, other.boxes]))
 
     def at(self, boxes: Tensor) -> "States":
+        """The states of other [N, 4] boxes in the same images."""
         return States(self.frames, boxes)
 
     def map(self, function: Callable[..., Tensor], *columns: Tensor) -> Tensor:
-        """`function(boxes, *columns, camera)`, called once for the rows of each camera."""
+        """Apply a function of boxes and a camera, with one call for the rows of each camera.
+
+        Args:
+            function: called as `function(boxes, *columns, camera)`. It gives a row for each box.
+            columns: further tensors with a row for each state.
+
+        Returns:
+            Its N rows, in the order of the states.
+        """
         groups = defaultdict(list)
         for row, frame in enumerate(self.frames):
             groups[frame.camera].append(row)
@@ -82,11 +106,14 @@ class States:
 
 
 def choose(items: Sequence[Item], count: int) -> list[Item]:
-    """At random, with replacement. None of none."""
-    return [items[index] for index in torch.randint(len(items), (count,)).tolist()] if items else []
+    """`count` random items, with replacement, by torch's generator. Empty if there are no items."""
+    if not items:
+        return []
+    return [items[index] for index in torch.randint(len(items), (count,)).tolist()]
 
 
 def choose_people(frames: Sequence[Frame], count: int) -> States:
+    """`count` random labelled people of these images, with replacement. Empty if there are none."""
     chosen = choose([(frame, row) for frame in frames for row in range(len(frame.people))], count)
     boxes = [frame.people[row] for frame, row in chosen]
     return States([frame for frame, _ in chosen], torch.stack(boxes)) if chosen else States()

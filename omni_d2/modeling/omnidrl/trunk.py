@@ -11,7 +11,7 @@ _KERNELS_AND_STRIDES = ((8, 4), (4, 2), (4, 2))
 
 
 class OmniDRLTrunk(Backbone):
-    """Three convolutions, to the feature "c4". The paper gives only their number."""
+    """Three convolutions with so many `channels`. The paper gives only their number."""
 
     def __init__(self, channels: Sequence[int] = (32, 64, 64)) -> None:
         super().__init__()
@@ -24,9 +24,11 @@ class OmniDRLTrunk(Backbone):
         self._out_feature_channels, self._out_feature_strides = {"c4": channels[-1]}, {"c4": 16}
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:
+        """Normalized images [N, 3, H, W] to the feature "c4": [N, channels[-1], H / 16, W / 16]."""
         return {"c4": self.layers(images)}
 
 
 @BACKBONE_REGISTRY.register()
 def build_omnidrl_trunk(cfg: CfgNode, input_shape: ShapeSpec) -> Backbone:
+    """The paper's trunk, which has no settings."""
     return OmniDRLTrunk()
