@@ -7,11 +7,11 @@ from detectron2.config import CfgNode, configurable
 from detectron2.modeling import META_ARCH_REGISTRY, detector_postprocess
 from detectron2.structures import Boxes, Instances
 from torch import Tensor, nn
-from torch.utils._pytree import tree_map
 from torchvision.models.detection.anchor_utils import DefaultBoxGenerator
 from torchvision.models.detection.ssd import SSD, SSDFeatureExtractorVGG
 
 from ..backbone import TimmBackbone, timm_backbone, timm_model, wants_pretrained
+from ..normalization import Normalization, correct_input
 
 _SIZE = 512
 # The default boxes of SSD512 for COCO, on maps of 64 to 1 cells a side.
@@ -44,28 +44,39 @@ class _Pyramid(nn.Module):
 def _build_features(cfg: CfgNode) -> nn.Module:
     if not cfg.MODEL.TIMM.NAME.startswith(("vgg16.", "vgg19.")):
         return _Pyramid(timm_backbone(cfg, ["c3", "c4"]))
-    layers = timm_model(cfg.MODEL.TIMM.NAME, wants_pretrained(cfg)).features
+    pretrained = wants_pretrained(cfg)
+    vgg = timm_model(cfg.MODEL.TIMM.NAME, pretrained)
+    layers = vgg.features
     pools = [index for index, layer in enumerate(layers) if isinstance(layer, nn.MaxPool2d)]
     if (stage := cfg.MODEL.BACKBONE.FREEZE_AT) > 0:
         layers[: pools[min(stage, 4)]].requires_grad_(False)
     features = SSDFeatureExtractorVGG(layers, highres=True)
     features.out_channels = [512, 1024, 512, 256, 256, 256, 256]
+    given, expected = Normalization.from_config(cfg), Normalization.from_timm(vgg)
+    correct_input(features, given, expected, pretrained)
     return features
 
 
 @META_ARCH_REGISTRY.register()
 class SSD512(SSD):
-    """It trains on ignored objects as background. Test settings come from MODEL.ROI_HEADS."""
+    """A planar detector that resizes every image to 512x512. Ignored objects are background to it.
+
+    Args:
+        backbone: gives seven maps, of 64 to 1 cells a side, and lists their `out_channels`.
+        num_classes: without the background.
+        options: further arguments of torchvision's `SSD`.
+    """
 
     @configurable
     def __init__(self, *, backbone: nn.Module, num_classes: int, **options: Any) -> None:
         boxes = DefaultBoxGenerator(_ASPECTS, scales=_SCALES)
         super().__init__(backbone, boxes, (_SIZE, _SIZE), num_classes + 1, **options)
-        self.head.register_forward_hook(lambda _, __, outputs: tree_map(Tensor.float, outputs))
+        self.head.register_forward_hook(_in_float32)
         self.anchor_generator.register_forward_pre_hook(_with_float32_maps)
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
+        """The arguments, from MODEL.TIMM and the test settings in MODEL.ROI_HEADS."""
         return {
             "backbone": _build_features(cfg),
             "num_classes": cfg.MODEL.ROI_HEADS.NUM_CLASSES,
@@ -77,6 +88,15 @@ class SSD512(SSD):
         }
 
     def forward(self, batched_inputs: list[dict[str, Any]]) -> Any:
+        """Train on a batch or detect in it, as detectron2's models do.
+
+        Args:
+            batched_inputs: each has an `image` [3, H, W] from 0 to 255, and either its `instances`
+                in training, or the `height` and `width` to give detections at.
+
+        Returns:
+            In training, the losses by name. Otherwise {"instances": Instances} for each image.
+        """
         device = next(self.parameters()).device
         images = [given["image"].to(device, torch.float32) for given in batched_inputs]
         if self.training:
@@ -96,6 +116,10 @@ class SSD512(SSD):
                 {"instances": detector_postprocess(instances, given["height"], given["width"])}
             )
         return results
+
+
+def _in_float32(head: nn.Module, inputs: tuple, outputs: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {name: values.float() for name, values in outputs.items()}
 
 
 def _with_float32_maps(module: nn.Module, inputs: tuple) -> tuple:
