@@ -1,19 +1,23 @@
 """Reading the files that people write by hand, with errors that name the file and the key."""
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element
 
 import yaml
-from defusedxml import DefusedXmlException, ElementTree
+from lxml import etree
 
 from ..errors import InputError
 
 _MOST_REPEATED, _DEEPEST = 100_000, 100
+_HEAD_BYTES = 4096
+_NO_ENTITIES = "XML entities are not allowed"
 _MALFORMED = (
+    ArithmeticError,
     OSError,
     ValueError,
     TypeError,
@@ -26,17 +30,16 @@ _MALFORMED = (
 
 @contextmanager
 def reading(file: Path) -> Iterator[None]:
-    """Turns what a malformed file raises into an `InputError`."""
+    """Turn what reading a malformed `file` raises into an `InputError` that names it."""
     try:
         yield
     except KeyError as error:
         raise InputError(f"{file}: an entry lacks {error}") from error
     except json.JSONDecodeError as error:
         raise InputError(f"{file}: it is not valid JSON ({error})") from error
-    except ParseError as error:
-        raise InputError(f"{file}: it is not valid XML ({error})") from error
-    except DefusedXmlException as error:
-        raise InputError(f"{file}: XML entities are not allowed") from error
+    except etree.XMLSyntaxError as error:
+        fault = _NO_ENTITIES if "Maximum entity" in str(error) else f"it is not valid XML ({error})"
+        raise InputError(f"{file}: {fault}") from error
     except _MALFORMED as error:
         raise InputError(f"{file}: {error}") from error
 
@@ -51,13 +54,18 @@ class _TextLoader(yaml.BaseLoader):
 
 
 def parse_yaml(content: bytes | str, unique: bool = True) -> Any:
-    """Keeps every value as text, so that classes named `no` or `007` survive. Ignores tags."""
+    """Parse YAML with every value as text, so that classes named `no` or `007` survive.
+
+    Args:
+        content: the file's. Its tags are ignored.
+        unique: refuse a key that is given twice.
+    """
     refuse_alias_bomb(content)
     return yaml.load(content, _TextLoader if unique else yaml.BaseLoader)
 
 
 def refuse_alias_bomb(content: bytes | str) -> None:
-    """Aliases of aliases let a few lines of YAML stand for billions of values."""
+    """Raise a `ValueError` if aliases let the YAML in `content` stand for a huge document."""
     sizes: dict[str | None, int] = {}
     opened, values, repeated = [], 0, 0
     for event in yaml.parse(content, yaml.BaseLoader):
@@ -78,36 +86,79 @@ def refuse_alias_bomb(content: bytes | str) -> None:
 
 
 def parse_xml(file: Path) -> Element:
-    return ElementTree.parse(file).getroot()
+    """The root of an XML `file`, in the encoding that it declares. Entities are refused."""
+    parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+    root = etree.fromstring(file.read_bytes().lstrip(b" \t\r\n"), parser)
+    declarations = root.getroottree().docinfo.internalDTD
+    if declarations is not None and declarations.entities():
+        raise ValueError(_NO_ENTITIES)
+    return root
+
+
+def parse_document(file: Path) -> Any:
+    """The content of an XML or JSON `file`, or an `InputError`."""
+    with reading(file):
+        return parse_xml(file) if file.suffix.lower() == ".xml" else json.loads(file.read_bytes())
+
+
+def read_head(file: Path) -> str:
+    """The ASCII at the start of `file`, to recognise it by. Empty if it cannot be opened."""
+    try:
+        with file.open("rb") as stream:
+            head = stream.read(_HEAD_BYTES)
+    except OSError:
+        return ""
+    text = head.replace(b"\0", b"").decode(errors="ignore")  # also of UTF-16
+    return text.removeprefix("\ufeff").replace("\r", "\n")
+
+
+def read_text(file: Path) -> str:
+    """The content of a UTF-8 `file`, or a `ValueError` that says how to save it."""
+    try:
+        return file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise ValueError("it is not UTF-8 text; save it as UTF-8") from error
 
 
 def read_lines(file: Path) -> list[str]:
-    """Those that are not blank, without the spaces around them."""
-    try:
-        lines = file.read_text(encoding="utf-8-sig").splitlines()
-    except UnicodeDecodeError as error:
-        raise ValueError("it is not UTF-8 text; save it as UTF-8") from error
-    return [line.strip() for line in lines if line.strip()]
+    """The lines of `file` that are not blank, without the spaces around them."""
+    return [line.strip() for line in read_text(file).splitlines() if line.strip()]
 
 
 def mapping(value: Any, what: str, keys: tuple[str, ...] = ()) -> dict[str, Any]:
-    if not isinstance(value := value or {}, dict):
+    """`value` as a dictionary, which is empty if it is absent, or a `ValueError`.
+
+    Args:
+        what: how the message calls it.
+        keys: the only ones allowed, if any are given.
+    """
+    value = value or {}
+    if not isinstance(value, dict):
         raise ValueError(f"{what} should hold `key: value` lines, such as {', '.join(keys)}")
-    if keys and (unknown := value.keys() - set(keys)):
+    unknown = value.keys() - set(keys)
+    if keys and unknown:
         raise ValueError(f"{what} has no key `{min(unknown)}`; its keys are {', '.join(keys)}")
     return value
 
 
 def text(document: dict[str, Any], key: str) -> str:
-    if isinstance(value := document.get(key, ""), list | dict):
+    """The single value that `document` has for `key`, which is empty if it has none."""
+    value = document.get(key, "")
+    if isinstance(value, list | dict):
         raise ValueError(f"`{key}` should be a single value")
     return str(value)
 
 
 def path_in(base: Path, written: str) -> Path | None:
-    return base / Path(written.replace("\\", "/")).expanduser() if written else None
+    """A path as it was `written` on any system, taken relative to `base`. None if it is empty."""
+    if "\0" in written:
+        raise ValueError(f"{written!r} is no path")
+    expanded = os.path.expanduser(written.replace("\\", "/"))  # noqa: PTH111  (takes unknown users)
+    return base / expanded if written else None
 
 
 def check_version(document: dict[str, Any], known: int) -> None:
-    if (version := text(document, "version") or "1") not in (str(known), f"{known}.0"):
+    """Raise a `ValueError` unless the `version` of `document`, by default 1, is the `known` one."""
+    version = text(document, "version") or "1"
+    if version not in (str(known), f"{known}.0"):
         raise ValueError(f"this release reads format version {known}, not {version}")

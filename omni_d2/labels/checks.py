@@ -6,12 +6,13 @@ from pathlib import Path
 
 from ..io.image_headers import read_header
 from .records import Label, LabelledImage, Problem
+from .shapes import bounds, rotated_corners
 
 _SLACK = 1.1  # a box that passes the image by less is clipped
 
 
 def check_image(image: LabelledImage) -> Iterator[Problem]:
-    """Fills in the image's size, and marks it unusable if it does not fit its labels."""
+    """Read the header of `image`, and bring its labels into pixels or mark it unusable."""
     try:
         header = read_header(image.path)
     except FileNotFoundError:
@@ -39,6 +40,9 @@ def _scale_to_pixels(labels: list[Label], size: tuple[int, int]) -> None:
 
     for label in labels:
         label.box, label.polygon = scaled(label.box), scaled(label.polygon)
+        if label.rotated_box:  # it turns in pixels, not in shares
+            label.rotated_box = (*(scaled(label.rotated_box[:4]) or ()), label.rotated_box[4])
+            label.box = tuple(round(x, 3) for x in bounds(rotated_corners(label.rotated_box)))
 
 
 def _sides(size: tuple[int, int] | None) -> str:
@@ -46,7 +50,13 @@ def _sides(size: tuple[int, int] | None) -> str:
 
 
 def box_fault(label: Label, size: tuple[int, int] | None) -> str | None:
-    """Why the label cannot be used, if so. A box may pass a side edge, and then wraps."""
+    """Why `label` cannot be used, if so. A box may pass a side edge, and then wraps.
+
+    Args:
+        size: its image's width and height, if known.
+    """
+    if label.rotated_box and min(label.rotated_box[2:4]) <= 0:
+        return "needs a positive width and height"
     if label.spherical_box:
         _, lat, fov_x, fov_y, _ = label.spherical_box
         if abs(lat) > 90 or not (0 < fov_x <= 180 and 0 < fov_y <= 180):
@@ -67,6 +77,7 @@ def box_fault(label: Label, size: tuple[int, int] | None) -> str | None:
 
 
 def check_boxes(image: LabelledImage) -> Iterator[Problem]:
+    """The labels of `image` that have a `box_fault`."""
     for label in image.labels if not image.in_shares else ():
         if fault := box_fault(label, image.size):
             values = label.ground_box or label.box or label.spherical_box or ()
@@ -76,6 +87,7 @@ def check_boxes(image: LabelledImage) -> Iterator[Problem]:
 
 
 def check_splits(splits: dict[str, list[LabelledImage]], root: Path) -> Iterator[Problem]:
+    """The `splits` that are empty or share images, in the data set at `root`."""
     for name, images in splits.items():
         if not images:
             yield Problem("empty split", str(root), f"the split `{name}` has no images")

@@ -1,8 +1,8 @@
 """A data set, read whole: its splits, classes and problems."""
 
 import logging
-from collections import Counter
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -11,33 +11,48 @@ from ..errors import InputError
 from ..io.values import Identifier
 from .audit import unlabelled_images, unused_labels
 from .checks import check_boxes, check_image, check_splits
-from .description import Description, SplitDescription, read_description
+from .description import Description, SplitDescription, read_description, splits_of
 from .formats.coco import numbered
+from .formats.ultralytics import data_yaml_in
 from .locating import image_name
-from .records import LabelledImage, Problem
-from .sources import Sources, read_names
-from .splits import Splits, hold_out, labelled, with_standard_names
+from .radial import turn_along_radius
+from .records import LabelledImage, LabelSet, Problem
+from .sources import Sources
+from .split_lists import find_lists, listed_in, listed_splits
+from .splits import (
+    TRAINING_SPLITS,
+    Splits,
+    hold_out,
+    labelled,
+    paths_of,
+    split_along,
+    with_standard_names,
+)
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass
 class Dataset:
+    """What `load_dataset` returns. The labels of its usable images are in pixels."""
+
     description: Description
     classes: list[str]  # the ones to detect
     images: list[LabelledImage]  # of every label file, whether or not a split has it
     splits: dict[str, list[LabelledImage]]
     problems: list[Problem]
-    split_by_us: bool
+    split_by_us: bool  # it had no split to score on, so `val` is held out
     category_ids: dict[str, Identifier]  # of every class, as the label files have them
+    notes: list[str] = field(default_factory=list)  # how things were read, where that is no fault
 
     @property
     def object_counts(self) -> Counter[str]:
+        """The number of labels of each class, whether or not they are targets."""
         return Counter(label.name for image in self.images for label in image.labels)
 
     @property
     def latitude(self) -> tuple[float, float]:
-        """The band that the description gives, or else the one that holds every image's."""
+        """(south, north) in degrees: the description's band, or the one that holds every image."""
         usable = (image for image in self.images if image.usable)
         bands = [image.coverage.latitude if image.coverage else FULL_SPHERE for image in usable]
         south, north = zip(*(bands or [FULL_SPHERE]), strict=True)
@@ -45,47 +60,50 @@ class Dataset:
 
     @property
     def train_split(self) -> str | None:
-        return next((name for name in ("train", "trainval") if name in self.splits), None)
+        """The name of the split to train on, if there is one."""
+        return next((name for name in TRAINING_SPLITS if name in self.splits), None)
 
     @property
     def test_split(self) -> str | None:
+        """The name of the split to score on: `test` if it has labels, or else `val`."""
         present = [name for name in ("test", "val") if name in self.splits]
         return max(present, key=lambda name: labelled(self.splits, name), default=None)
 
 
 def load_dataset(source: Path | str | Description, audit: bool = True) -> Dataset:
-    """From a folder, a description or a label file. Faults of single images become `problems`.
+    """Read a data set, and the header of each image. Faults of single images become `problems`.
 
-    An `audit` searches the whole folder for labels that are left out.
+    Args:
+        source: its folder, its description or the file of that, or a label file for many images.
+        audit: also report the labels in its folder that are left out.
+
+    Raises:
+        InputError: if it has no labels, or what concerns many images is unreadable or in doubt.
     """
     description = source if isinstance(source, Description) else read_description(Path(source))
-    sources = Sources(description.root)
-    splits = _read_splits(description, sources)
-    split_by_us = len(splits) == 1 and bool(splits.keys() & {"all", "train", "trainval"})
+    sources = Sources(description)
+    splits = _read_splits(sources)
+    split_by_us = len(splits) == 1 and bool(splits.keys() & {"all", *TRAINING_SPLITS})
     if split_by_us:
         splits = hold_out(*splits.values())
 
-    read = [image for each in sources.read_so_far.values() for image in each.images]
+    sets = sources.label_sets
+    _refuse_what_is_unsettled(sets, description)
+    read = [image for found in sets for image in found.images]
     images = list({(image.source, image.path): image for image in read}.values())
-    rotated = (image for image in images for label in image.labels if label.rotated_box)
-    if not description.camera_file and (image := next(rotated, None)):
-        raise InputError(
-            f"{image.source}: a bbox has five numbers. A rotated box of a fisheye image needs a "
-            "camera.yaml beside the labels, and a box on the sphere goes under `spherical_box`."
-        )
-    problems = sources.problems
-    for image in read:
-        problems += [*check_image(image), *check_boxes(image)]
-        if image.size:
-            image.coverage = coverage_of(image.size, image.coverage, description.states_camera)
-    problems += [*check_splits(splits, description.root), *unlabelled_images(sources)]
+    unlabelled = list(unlabelled_images(sources, images))
+    problems = [problem for found in sets for problem in found.problems]
+    problems += _prepare(read, description)
+    problems += [*check_splits(splits, description.root), *unlabelled]
     if audit and not description.splits:
-        problems += unused_labels(sources, splits)
+        problems += unused_labels(sources, images, splits)
 
     found = {label.name: image for image in images for label in image.labels}
     declared: dict[str, Identifier | None] = {}
-    for each in sources.read_so_far.values():
+    notes: dict[str, Path] = {}
+    for each in sets:
         declared |= {name: key for name, key in each.categories.items() if name not in declared}
+        notes = each.notes | notes
     ordered = list(dict.fromkeys([*declared, *sorted(found)]))
     wanted = [name for name in ordered if name in found and name not in description.ignore]
     classes = list(description.classes or wanted)
@@ -96,55 +114,107 @@ def load_dataset(source: Path | str | Description, audit: bool = True) -> Datase
     )
     ids = numbered(list(dict.fromkeys([*classes, *ordered])), declared)
     distinct = list(dict.fromkeys(problems))
-    return Dataset(description, classes, images, splits, distinct, split_by_us, ids)
-
-
-def _read_splits(description: Description, sources: Sources) -> Splits:
-    described = description.splits or sources.survey.find_splits()
-    splits = with_standard_names({name: _select(each, sources) for name, each in described.items()})
-    if any(each.part for each in described.values()):
-        # data.yaml demands a `val`, so people repeat `train`, or name a folder that they lack.
-        if "default" in splits and "train" not in splits:
-            splits["train"] = splits.pop("default")
-        train = _paths(splits.get("train", []))
-        return {
-            k: v for k, v in splits.items() if v and (k == "train" or _paths(v) != train)
-        } or splits
-    if not description.splits and not splits.keys() & {"all", "train", "trainval"}:
-        taken = _paths([image for images in splits.values() for image in images])
-        everything = sources.survey.has_unsplit_labels() and sources.read(SplitDescription())
-        if rest := [image for image in everything or () if image.path not in taken]:
-            splits["train"] = rest
-    return splits
+    remarks = [f"{file}: {note}" for note, file in notes.items()]
+    return Dataset(description, classes, images, splits, distinct, split_by_us, ids, remarks)
 
 
 def load_and_report(source: Path | str | Description) -> Dataset:
-    """`load_dataset`, with each kind of problem logged once."""
+    """`load_dataset`, with its notes and each kind of problem logged once."""
     dataset = load_dataset(source)
     if dataset.split_by_us:
         logger.warning("The data has no test split, so about a fifth of it is held out as `val`.")
+    for note in dataset.notes:
+        logger.warning(note)
     examples = {problem.kind: problem for problem in reversed(dataset.problems)}
     for kind, count in Counter(problem.kind for problem in dataset.problems).items():
         logger.warning(f"{kind} ({count}; `omni-d2 check` lists all): {examples[kind]}")
     return dataset
 
 
-def _paths(images: list[LabelledImage]) -> set[Path]:
-    return {image.path for image in images}
+def _refuse_what_is_unsettled(sets: list[LabelSet], description: Description) -> None:
+    for found in sets:
+        reasons = found.doubts if description.camera_file else found.needs_camera
+        for reason, file in reasons.items():
+            raise InputError(f"{file}: {reason}")
 
 
-def _select(split: SplitDescription, sources: Sources) -> list[LabelledImage]:
-    images = sources.read(split)
+def _prepare(images: list[LabelledImage], description: Description) -> list[Problem]:
+    """Give the images their sizes, and their labels the meaning that the description states."""
+    problems = [problem for image in images for problem in check_image(image)]
+    if description.radial_boxes:
+        turn_along_radius(images, description.camera_file)
+    for image in images:
+        problems += check_boxes(image)
+        if image.size:
+            image.coverage = coverage_of(image.size, image.coverage, description.states_camera)
+        for label in image.labels if description.crowds_are_objects else ():
+            label.crowd = False
+    return problems
+
+
+def _read_splits(sources: Sources) -> Splits:
+    described = sources.description.splits or _splits_of_data_yaml(sources)
+    if not described:
+        return with_standard_names(_found_splits(sources))
+    read = sources.read(described)
+    selected = {k: _select(read[k], split, sources.general) for k, split in described.items()}
+    splits = with_standard_names(selected)
+    if not any(split.part for split in described.values()):
+        return splits
+    # data.yaml demands a `val`, so people repeat `train`, or name a folder that they lack.
+    if "default" in splits and "train" not in splits:
+        splits["train"] = splits.pop("default")
+    train = paths_of(splits.get("train", []))
+    real = {k: v for k, v in splits.items() if v and (k == "train" or paths_of(v) != train)}
+    return real or splits
+
+
+def _splits_of_data_yaml(sources: Sources) -> dict[str, SplitDescription]:
+    """It may lie below the root, if all the labels lie below it in turn."""
+    root, survey = sources.root, sources.survey
+    file = data_yaml_in(root)
+    if not file:
+        places = [source.folder for source in survey.sources(root, root)]
+        above = (x for x in survey.folders(root) if all(p.is_relative_to(x) for p in places))
+        file = next(filter(None, map(data_yaml_in, above)), None) if places else None
+    return splits_of(file) if file else {}
+
+
+def _found_splits(sources: Sources) -> Splits:
+    """By the labels' paths, or else by lists, or else by the images' folders."""
+    lists = find_lists(sources.survey)
+    images = sources.read({"all": SplitDescription()}, listed=bool(lists))["all"]
+    subsets = [image.subset for image in images]
+    if lists and (None in subsets or len(set(subsets)) < 2):
+        splits = listed_splits(lists, images, sources.general)
+    else:
+        if not any(subsets):
+            folders = [image.path.parent for image in images]
+            named = {folder: split_along(sources.root, folder) for folder in set(folders)}
+            subsets = [named[f] for f in folders] if len(set(named.values())) > 1 else subsets
+        splits = defaultdict(list)
+        for image, subset in zip(images, subsets, strict=True):
+            if subset:
+                splits[subset].append(image)
+    if not splits:
+        return {"all": images}
+    splits = dict(sorted(splits.items()))
+    if splits.keys().isdisjoint(TRAINING_SPLITS):
+        taken = paths_of(image for split in splits.values() for image in split)
+        rest = [image for image in images if image.path not in taken]
+        splits |= {"train": rest} if rest else {}
+    return splits
+
+
+def _select(
+    images: list[LabelledImage], split: SplitDescription, found: LabelSet
+) -> list[LabelledImage]:
     if split.names:
-        listed = set(read_names(split.names))
-        images = [image for image in images if image.name in listed]
-        sources.problems += (
-            Problem("missing labels", str(split.names), f"{name} is listed, but has no labels")
-            for name in sorted(listed - {image.name for image in images})
-        )
+        images = listed_in(split.names, images, found)
+    include, exclude = ([image_name(x) for x in each] for each in (split.include, split.exclude))
     return [
         image
         for image in images
-        if any(fnmatchcase(image.name, image_name(pattern)) for pattern in split.include or ["*"])
-        and not any(fnmatchcase(image.name, image_name(pattern)) for pattern in split.exclude)
+        if (not include or any(fnmatchcase(image.name, pattern) for pattern in include))
+        and not any(fnmatchcase(image.name, pattern) for pattern in exclude)
     ]

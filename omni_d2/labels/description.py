@@ -8,74 +8,97 @@ from typing import Any
 from ..errors import InputError
 from ..io.documents import check_version, mapping, parse_yaml, path_in, reading, text
 from ..io.values import clean_name, read_latitude
-from .formats import yolo
+from .angles import Angles
+from .formats import ultralytics
+from .formats.yolo_columns import stated_layout
+from .locating import LABEL_FOLDERS
 
 FORMAT_VERSION = 1
 FILE_NAMES = ("dataset.yaml", "dataset.yml")
 CAMERA_FILE_NAMES = ("camera.yaml", "camera.yml")
+_KEYS: tuple[str, ...] = ("version", "root", "classes", "ignore", "camera", "splits")
+_KEYS += ("columns", "angles", "boxes", "crowds")  # how labels are meant
 _ROOT_VARIABLE = "$DETECTRON2_DATASETS"
 
 
 @dataclass(frozen=True)
 class SplitDescription:
-    """Unset fields are found from the folder."""
+    """Where one split's labels and images are. Unset fields are found from the folder."""
 
-    labels: Path | None = None  # a COCO, CVAT or data.yaml file, or a folder of label files
+    labels: Path | None = None  # a label file for many images, a data.yaml, or a folder
     images: Path | None = None
     names: Path | None = None  # a text file with one image name a line
     include: tuple[str, ...] = ()  # shell patterns on image names
     exclude: tuple[str, ...] = ()
-    part: str | None = None  # of a file that holds several splits
+    part: str | None = None  # the split's key in a data.yaml
 
 
 @dataclass(frozen=True)
 class Description:
+    """A data set, before any label is read. Its paths are ready to open."""
+
     root: Path
     classes: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     latitude: tuple[float, float] | None = None
     splits: dict[str, SplitDescription] = field(default_factory=dict)
     camera_file: Path | None = None  # without one, the images are panoramas of `latitude`
+    columns: tuple[str, ...] = ()  # what the numbers of a YOLO line mean
+    angles: Angles = field(default_factory=Angles)
+    radial_boxes: bool = False  # upright boxes stand for ones that are turned along the radius
+    crowds_are_objects: bool = False
 
     @property
     def states_camera(self) -> bool:
+        """Whether the images' camera is given, so that their shape tells nothing."""
         return bool(self.camera_file or self.latitude)
 
 
 def datasets_root() -> Path:
+    """The folder that detectron2 looks for data sets in."""
     return Path(os.environ.get("DETECTRON2_DATASETS", "datasets")).expanduser()
 
 
 def read_description(path: Path) -> Description:
-    """From a description file, a data set's folder, or a COCO, CVAT or data.yaml file."""
+    """Describe the data set at `path`, without reading its labels.
+
+    Args:
+        path: its folder, its description file, a data.yaml, or a label file for many images.
+    """
     if not path.exists():
         raise InputError(f"There is no data set at {path}")
     if path.is_dir():
-        files = [file for name in FILE_NAMES if (file := path / name).exists()]
+        files = [path / name for name in FILE_NAMES if (path / name).exists()]
         if files:
             return read_description(files[0])
         return Description(path, camera_file=camera_file_in(path))
     if path.suffix.lower() in (".json", ".xml"):
-        root = path.parent.parent if path.parent.name.lower() == "annotations" else path.parent
-        splits = {"all": SplitDescription(labels=path)}
-        return Description(root, splits=splits, camera_file=camera_file_in(root))
+        among = [folder for folder in path.parents[:2] if folder.name.lower() in LABEL_FOLDERS]
+        root = among[0].parent if among else path.parent
+        camera_file = camera_file_in(path.parent) or camera_file_in(root)
+        return Description(root, splits={"all": SplitDescription(path)}, camera_file=camera_file)
     with reading(path):
-        if not yolo.is_data_yaml(document := parse_yaml(path.read_bytes())):
+        document = parse_yaml(path.read_bytes())
+        if not ultralytics.is_data_yaml(document):
             return _parse(document, path.parent)
-    splits = {key: SplitDescription(path, part=key) for key in yolo.split_keys(path)}
-    return Description(path.parent, splits=splits, camera_file=camera_file_in(path.parent))
+    return Description(path.parent, splits=splits_of(path), camera_file=camera_file_in(path.parent))
+
+
+def splits_of(data_yaml: Path) -> dict[str, SplitDescription]:
+    """The splits that the file `data_yaml` gives images for."""
+    return {key: SplitDescription(data_yaml, part=key) for key in ultralytics.split_keys(data_yaml)}
 
 
 def _parse(document: Any, folder: Path) -> Description:
     if document is None:
         raise ValueError("it is empty")
-    keys = ("version", "root", "classes", "ignore", "camera", "splits")
-    document = mapping(document, "the description", keys)
+    document = mapping(document, "the description", _KEYS)
     check_version(document, FORMAT_VERSION)
     root = text(document, "root").replace(_ROOT_VARIABLE, str(datasets_root().resolve()))
     root_path = path_in(folder, root) or folder
     classes, ignore = _names(document, "classes"), _names(document, "ignore")
-    if twice := {name for name in classes if (classes + ignore).count(name) > 1}:
+    twice = {name for name in classes if (classes + ignore).count(name) > 1}
+    if twice:
         raise ValueError(f"`classes` and `ignore` name {', '.join(sorted(twice))} more than once")
     splits = mapping(document.get("splits"), "`splits`")
     camera, latitude = document.get("camera"), None
@@ -86,11 +109,38 @@ def _parse(document: Any, folder: Path) -> Description:
     else:
         camera_file, latitude = None, _latitude(mapping(camera, "`camera`", ("model", "latitude")))
     described = {name: _split(split, name, root_path) for name, split in splits.items()}
-    return Description(root_path, classes, ignore, latitude, described, camera_file)
+    columns = _words(document, "columns")
+    if columns:
+        stated_layout(columns)  # refuses those that make no sense
+    return Description(
+        root_path,
+        classes,
+        ignore,
+        latitude,
+        described,
+        camera_file,
+        columns,
+        Angles(frozenset(_words(document, "angles"))),
+        radial_boxes=_is_second(document, "boxes", "upright", "radial"),
+        crowds_are_objects=_is_second(document, "crowds", "ignored", "objects"),
+    )
+
+
+def _words(document: dict[str, Any], key: str) -> tuple[str, ...]:
+    words = " ".join(_names(document, key)).lower()
+    return tuple(words.replace("counterclockwise", "anticlockwise").split())
+
+
+def _is_second(document: dict[str, Any], key: str, default: str, other: str) -> bool:
+    choice = text(document, key).strip().lower() or default
+    if choice not in (default, other):
+        raise ValueError(f"`{key}` should be {default} or {other}, not {choice}")
+    return choice == other
 
 
 def camera_file_in(folder: Path) -> Path | None:
-    return next((file for name in CAMERA_FILE_NAMES if (file := folder / name).exists()), None)
+    """The camera.yaml right in `folder`, if it has one."""
+    return next(filter(Path.exists, (folder / name for name in CAMERA_FILE_NAMES)), None)
 
 
 def _latitude(camera: dict[str, Any]) -> tuple[float, float] | None:

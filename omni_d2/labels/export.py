@@ -14,8 +14,9 @@ from ..io.values import Identifier
 from .dataset import Dataset
 from .description import FORMAT_VERSION
 from .formats.coco import write_coco
+from .formats.ultralytics import write_data_yaml
 from .formats.voc import write_voc
-from .formats.yolo import write_data_yaml, write_yolo
+from .formats.yolo import write_yolo
 from .locating import image_name
 from .records import Label, LabelledImage
 
@@ -31,9 +32,17 @@ def export(
     carry: Callable[[Sequence[Place]], list[LabelledImage]],
     latitude: tuple[float, float] | None = None,
 ) -> int:
-    """`carry` writes each image to its place, and returns it with the labels that it has there.
+    """Write the usable images of `dataset`, with their labels, splits and a description.
 
-    Returns the number of images.
+    Args:
+        folder: the new data set's.
+        kind: one of `FORMATS`.
+        carry: writes each image to its place, and returns it with the labels that it has there.
+        latitude: the band that the written images cover, as (south, north) in degrees, if the
+            description is to state one.
+
+    Returns:
+        The number of images.
     """
     stems = {k: k if k.isidentifier() else f"split{i}" for i, k in enumerate(dataset.splits)}
     usable = {k: [each for each in images if each.usable] for k, images in dataset.splits.items()}

@@ -15,7 +15,7 @@ from ..geometry import Camera, Equirectangular, Lens, LonLatGrid, PanoramaPart
 from ..geometry.spherical_fitting import spherical_around_polygons, spherical_within_rectangles
 from . import Dataset, Description, Label, LabelledImage, Problem
 from .checks import box_fault
-from .records import rotated_corners
+from .shapes import rotated_corners
 
 _FITTED_AT_ONCE = 256
 

@@ -1,25 +1,19 @@
 """What every label format is read into."""
 
-import cmath
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from ..conventions import Coverage, edge_tolerance
-from ..io.values import Identifier, number
-
-_SQUARE = (-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j)
+from ..conventions import Coverage
+from ..io.values import Identifier
 
 
 @dataclass
 class Label:
-    """One object. It has a pixel box, a spherical box, or both."""
+    """One object. It has a pixel box, a spherical box or a ground box, and may have several."""
 
     name: str
     box: tuple[float, ...] | None = None  # XYXY, where pixel i spans [i, i+1)
-    spherical_box: tuple[float, ...] | None = None  # lon, lat, fov_x, fov_y, roll
+    spherical_box: tuple[float, ...] | None = None  # lon, lat, fov_x, fov_y, roll; level frame
     difficult: bool = False
     crowd: bool = False
     area: float | None = None  # COCO's, which decides between small, medium and large
@@ -31,6 +25,11 @@ class Label:
 
 @dataclass
 class LabelledImage:
+    """One image, with the labels that one file gives it.
+
+    A format's reader sets `path` as the label file states it. `Sources` then finds the file.
+    """
+
     name: str  # what split lists and patterns refer to: the file's name without its extension
     path: Path
     source: Path  # the label file
@@ -40,27 +39,18 @@ class LabelledImage:
     usable: bool = True
     coverage: Coverage | None = None
     in_shares: bool = False  # its labels are shares of a size that is not yet known
+    subset: str | None = None  # the split that its label file, or that file's path, names
 
     @property
     def identifier(self) -> Identifier:
+        """What results call it: its id if the labels give one, or else its name."""
         return self.name if self.id is None else self.id
-
-
-@dataclass
-class LabelSet:
-    """What one file, or one folder of files, holds."""
-
-    images: list[LabelledImage]
-    categories: dict[str, Identifier | None] = field(default_factory=dict)  # in order, with ids
-    problems: list["Problem"] = field(default_factory=list)
-
-    def note_unreadable(self, file: Path, error: Exception) -> None:
-        message = str(error).removeprefix(f"{file}: ")
-        self.problems.append(Problem("unreadable labels", str(file), message))
 
 
 @dataclass(frozen=True)
 class Problem:
+    """Something to tell the user about one file. `kind` groups those that are alike."""
+
     kind: str
     file: str
     message: str
@@ -69,43 +59,36 @@ class Problem:
         return f"{self.file}: {self.message}"
 
 
-def polygon_label(name: str, corners: tuple[float, ...]) -> Label:
-    xs, ys = corners[::2], corners[1::2]
-    return Label(name, (min(xs), min(ys), max(xs), max(ys)), polygon=corners)
+@dataclass
+class LabelSet:
+    """What one file, or one folder of files, holds, and what came up in reading it."""
 
+    images: list[LabelledImage] = field(default_factory=list)
+    categories: dict[str, Identifier | None] = field(default_factory=dict)  # in order, with ids
+    problems: list[Problem] = field(default_factory=list)
+    notes: dict[str, Path] = field(default_factory=dict)  # each with the first file it applies to
+    doubts: dict[str, Path] = field(default_factory=dict)  # likewise
+    needs_camera: dict[str, Path] = field(default_factory=dict)  # the reasons, likewise
 
-def united(parts: Sequence[tuple[float, ...]], width: float) -> tuple[float, ...]:
-    """The corners of one object's polygons. Parts at both side edges meet across the seam."""
-    spans = [(min(part[::2]), max(part[::2])) for part in parts]
-    tolerance = edge_tolerance(width)
-    at_both = any(x <= tolerance for x, _ in spans) and any(
-        x >= width - tolerance for _, x in spans
-    )
-    on_seam = width and at_both and not any(low <= width / 2 <= high for low, high in spans)
-    return tuple(
-        value + width * bool(on_seam and high < width / 2 and index % 2 == 0)
-        for part, (_, high) in zip(parts, spans, strict=True)
-        for index, value in enumerate(part)
-    )
+    def report(self, kind: str, file: Path, message: object) -> None:
+        """Add a problem. `message` may be an error that already starts with the file's path."""
+        self.problems.append(Problem(kind, str(file), str(message).removeprefix(f"{file}: ")))
 
+    def note(self, file: Path, message: str) -> None:
+        """Say once how something was read, where that is no fault."""
+        self.notes.setdefault(message, file)
 
-def rotated_corners(box: Sequence[float], shape: Sequence[complex] = _SQUARE) -> tuple[float, ...]:
-    """Of a box (cx, cy, w, h, degrees clockwise)."""
-    x, y, w, h, degrees = box
-    turn = cmath.rect(1, math.radians(degrees))
-    offsets = (complex(point.real * w, point.imag * h) / 2 * turn for point in shape)
-    return tuple(value for offset in offsets for value in (x + offset.real, y + offset.imag))
+    def doubt(self, file: Path, question: str, assumed: str, statement: str) -> None:
+        """Record geometry that can be read in two ways.
 
+        With a camera file, positions depend on the answer, so loading stops. Without one, this
+        becomes a note.
 
-def turned(label: Label, degrees: Any) -> Label:
-    """CVAT writes a rotated box as the upright one, and its angle as an attribute."""
-    if not label.box or not (angle := number(degrees or 0, "a rotation")):
-        return label
-    x1, y1, x2, y2 = label.box
-    corners = rotated_corners(((x1 + x2) / 2, (y1 + y2) / 2, x2 - x1, y2 - y1, angle))
-    return replace(label, box=polygon_label(label.name, corners).box, polygon=corners)
-
-
-def ellipse_corners(box: Sequence[float]) -> tuple[float, ...]:
-    """Of a polygon close to the ellipse in such a box."""
-    return rotated_corners(box, [cmath.rect(1, step * math.pi / 16) for step in range(32)])
+        Args:
+            question: what the two readings are.
+            assumed: the one that the reader took, such as "a score".
+            statement: the lines of a description file that would settle it.
+        """
+        advice = f"State it in dataset.yaml, as {statement}."
+        self.doubts.setdefault(f"{question}. {advice}", file)
+        self.note(file, f"{question}, and is taken for {assumed}. {advice}")

@@ -1,15 +1,14 @@
-"""Which split a name stands for, and the splits that are made where the data lacks one."""
+"""Which split a name or path stands for, and the splits that are made where data lacks one."""
 
 import re
 import zlib
-from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..errors import InputError
 from .records import LabelledImage
 
 Splits = dict[str, list[LabelledImage]]
+TRAINING_SPLITS = ("train", "trainval")  # the first that exists is trained on
 
 _SPELLINGS = {
     "trainval": "trainval",
@@ -22,55 +21,56 @@ _HELD_OUT_EVERY = 5
 
 
 def is_split_word(name: str) -> bool:
+    """Whether `name` is `train`, `Validation` or the like, and nothing more."""
     return name.lower() in _SPLIT_WORDS
 
 
 def split_of(name: str) -> str | None:
-    """By the last split word in a name such as `instances_train2017`."""
+    """The split that the last split word in `name` stands for, as in `instances_train2017`."""
     words = re.findall("[a-z]+", name.lower().replace("test-dev", "test"))
     return next((_SPLIT_WORDS[word] for word in reversed(words) if word in _SPLIT_WORDS), None)
 
 
-def by_split(paths: Iterable[Path]) -> dict[str, Path]:
-    """The one path of each split, or of `all`. VOC's train.txt wins over its car_train.txt."""
-    candidates = defaultdict(list)
-    for path in paths:
-        candidates[split_of(path.stem if path.is_file() else path.name) or "all"].append(path)
-    chosen = {}
-    for name, found in sorted(candidates.items()):
-        per_class = {f"_{path.name}" for path in found if path.suffix == ".txt"}
-        found = [path for path in found if not path.name.endswith(tuple(per_class))]
-        if len(found) > 1:
-            raise InputError(
-                f"Both {found[0]} and {found[1]} could be the `{name}` split. "
-                "Merge them, or name each split's files in a description file."
-            )
-        chosen[name] = found[0]
-    return chosen
+def parts_below(root: Path, path: Path) -> tuple[str, ...]:
+    """The names along `path`, from where it parts from `root`."""
+    shared = 0
+    for ours, theirs in zip(root.parts, path.parts, strict=False):
+        if ours != theirs:
+            break
+        shared += 1
+    return path.parts[shared:]
+
+
+def split_along(root: Path, path: Path) -> str | None:
+    """The split that the innermost name on the way from `root` to `path` stands for."""
+    return split_of("/".join(parts_below(root, path)))
 
 
 def with_standard_names(splits: Splits) -> Splits:
-    """`Valid` becomes `val`. Where `trainval` would be scored on `val`, `train` is the rest."""
+    """`splits`, with `Valid` as `val` and so on.
+
+    Where `trainval` would be scored on `val`, the rest of it becomes `train`.
+    """
     standard = {_SPLIT_WORDS.get(name.lower(), name): images for name, images in splits.items()}
     splits = standard if len(standard) == len(splits) else splits
-    if (
-        {"trainval", "val"} <= splits.keys()
-        and "train" not in splits
-        and not labelled(splits, "test")
-    ):
-        held_out = {image.path for image in splits["val"]}
-        return splits | {
-            "train": [each for each in splits["trainval"] if each.path not in held_out]
-        }
-    return splits
+    if "train" in splits or labelled(splits, "test") or not {"trainval", "val"} <= splits.keys():
+        return splits
+    held_out = paths_of(splits["val"])
+    return splits | {"train": [each for each in splits["trainval"] if each.path not in held_out]}
 
 
 def labelled(splits: Splits, name: str) -> bool:
+    """Whether `splits` has one of that `name`, with any object in it."""
     return any(image.labels for image in splits.get(name, ()))
 
 
+def paths_of(images: Iterable[LabelledImage]) -> set[Path]:
+    """The files of `images`."""
+    return {image.path for image in images}
+
+
 def hold_out(images: list[LabelledImage]) -> Splits:
-    """Split by a hash of the name, so that adding images moves none across."""
+    """Split `images` into `train` and `val` by a hash of the name, so adding some moves none."""
     splits: Splits = {"train": [], "val": []}
     for image in images:
         held_out = zlib.crc32(image.name.encode(errors="replace")) % _HELD_OUT_EVERY == 0

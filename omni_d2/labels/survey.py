@@ -1,200 +1,193 @@
-"""Finds a folder's label files, image folders and splits. Files are told apart by their content."""
+"""Finds a folder's label files, at any depth. Files are told apart by their content."""
 
 import functools
-import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import InputError
-from ..io.documents import parse_xml, reading
+from ..io.documents import parse_document, read_head
 from ..io.listing import files_in, folders_under
-from .description import FILE_NAMES, SplitDescription
-from .formats import cvat, yolo
-from .formats.coco import is_coco
-from .formats.indoor360 import is_indoor360
-from .formats.labelme import is_labelme
-from .locating import image_name, images_by_name
-from .splits import by_split, is_split_word, split_of
+from .description import FILE_NAMES, camera_file_in
+from .formats import FORMAT_NAMES, of_many_images, of_one_image, ultralytics, woodscape, yolo
+from .locating import IMAGE_FOLDERS, LABEL_FOLDERS, ImageIndex, image_name
+from .splits import parts_below, split_along, split_of
 
-_LABEL_HOMES, _IMAGE_HOMES = ("annotations", "labels"), ("jpegimages", "images", "data")
-_OTHER_TASKS = ("captions_", "person_keypoints_", "stuff_", "panoptic_", "image_info_")  # COCO's
-_HEAD_BYTES = 4096
-_OF_ONE_IMAGE = re.compile(rb'<annotation[\s>]|"(shapes|boxes)"\s*:')
-_OF_MANY = re.compile(rb'<annotations[\s>]|"(images|annotations|categories|licenses|info)"\s*:')
-
-
-def subfolders(root: Path, *names: str) -> list[Path]:
-    """Those with these lower-case names, in this order and in any letter case."""
-    found = (p for p in root.iterdir() if p.name.lower() in names) if root.is_dir() else ()
-    return sorted(filter(Path.is_dir, found), key=lambda p: (names.index(p.name.lower()), p))
+# COCO's other tasks, and the five ordinary cameras that JRDB's panoramas are stitched from.
+OTHER_TASKS = re.compile(r"^(captions|person_keypoints|stuff|panoptic|image_info)_|_image\d\.json$")
+_OF_ONE = re.compile(r'<annotation[\s>]|"(shapes|boxes)"\s*:')
+_OF_MANY = re.compile(r'<annotations[\s>]|"(images|annotations|categories|licenses|info)"\s*:')
+_OF_TASKS = re.compile(r'"(annotations|completions|data|annotator|original_width)"\s*:')
+_TEXT_FORMATS = {"yolo": yolo.is_yolo, "woodscape": woodscape.is_woodscape}
+_SAMPLED_TEXTS, _EXAMPLES = 20, 8
 
 
-def split_folders(home: Path) -> list[Path]:
-    return sorted(path for path in home.iterdir() if split_of(path.name) and path.is_dir())
+class Source(NamedTuple):
+    """Labels that are read together."""
+
+    place: Path  # a file for many images, or a folder of files for one image each
+    kind: str  # "set" for the first; "documents", "yolo" or "woodscape" for the second
+    files: tuple[Path, ...]
+
+    @property
+    def folder(self) -> Path:
+        """The one that its files are in."""
+        return self.files[0].parent
+
+
+def precedence(root: Path, place: Path, is_set: bool) -> tuple[int, bool, bool, bool]:
+    """A key that sorts the labels of the same images, with those to use first.
+
+    Args:
+        root: the data set's folder.
+        place: a label file for many images if `is_set`, or else a folder of label files.
+
+    Returns:
+        A tuple that starts with the number of folders on the way that have no usual name.
+    """
+    folders = [name.lower() for name in parts_below(root, place.parent if is_set else place)]
+    usual = (*LABEL_FOLDERS, *IMAGE_FOLDERS)
+    depth = sum(name not in usual and not split_of(name) for name in folders)
+    return depth, not split_along(root, place), set(folders).isdisjoint(LABEL_FOLDERS), is_set
+
+
+def labels_one_image(head: str) -> bool:
+    """Whether an XML or JSON file that begins with `head` is the label file of one image."""
+    return bool(_OF_ONE.search(head)) and not _OF_MANY.search(head)
 
 
 class Survey:
-    """A label file is a `single`, for one image, or a `set`, for many."""
+    """What the folder `root` holds. Nothing is listed until it is asked for.
 
-    def __init__(self, root: Path) -> None:
+    Args:
+        camera_file: the data set's, by default the one in `root`. Labels beside another are not
+            its own.
+    """
+
+    def __init__(self, root: Path, camera_file: Path | None = None) -> None:
         if not root.is_dir():
             raise InputError(f"There is no data set at {root}")
         self.root = root
-        self.unreadable: list[InputError] = []  # of files that may or may not be labels
-        self.images_in = functools.cache(images_by_name)
-        self.image_folders = functools.cache(self._image_folders)
-        self.document = functools.cache(_parse)
-        self._files = functools.cache(self._sorted_files)
+        self.passed_over: dict[Path, str] = {}  # with the reason
+        self.documents: dict[Path, Any] = {}  # those that had to be parsed to be recognised
+        self._cameras = [file for file in (camera_file, camera_file_in(root)) if file]
+        self.folders = functools.cache(self._folders)
+        self.index = functools.cache(self._index)
+        self.sources = functools.cache(self._sources)
 
     def has_labels(self) -> bool:
-        """In the usual places."""
-        homes = [self.root, *split_folders(self.root)]
-        return bool(yolo.data_yaml_in(self.root)) or any(map(self._usual_folder, homes))
+        """Whether there are any, readable or not."""
+        return bool(ultralytics.data_yaml_in(self.root) or self.sources(self.root, self.root))
 
-    def has_unsplit_labels(self) -> bool:
-        sets = self._sets_by_split(self.root)
-        return sets.keys() == {"all"} if sets else bool(self._usual_folder(self.root))
+    def no_labels(self) -> InputError:
+        """The error for a folder without labels, which says what was passed over, and why."""
+        alike: dict[tuple[Path, str], list[Path]] = {}
+        for path, reason in self.passed_over.items():
+            alike.setdefault((path.parent, reason), []).append(path)
+        lines = [f"Found no {FORMAT_NAMES} labels in {self.root}"]
+        for (_, reason), paths in list(alike.items())[:_EXAMPLES]:
+            others = f" and {len(paths) - 1} more beside it" if len(paths) > 1 else ""
+            lines.append(f"  passed over {paths[0]}{others}: {reason}")
+        if len(alike) > _EXAMPLES:
+            lines.append(f"  and {len(alike) - _EXAMPLES} more")
+        return InputError("\n".join(lines))
 
-    def find_splits(self) -> dict[str, SplitDescription]:
-        """From data.yaml, split folders, sets or lists. Failing those, the one split `all`."""
-        if (file := yolo.data_yaml_in(self.root)) and (keys := yolo.split_keys(file)):
-            return {key: SplitDescription(file, part=key) for key in keys}
-        for home in [self.root, *subfolders(self.root, *_LABEL_HOMES, *_IMAGE_HOMES)]:
-            if folders := by_split(filter(self._usual_folder, split_folders(home))):
-                return {k: SplitDescription(self.labels_in(path)) for k, path in folders.items()}
-        sets = self._sets_by_split(self.root)
-        if len(sets) == 1 and (parts := self._subsets(*sets.values())):
-            return parts
-        if sets.keys() - {"all"}:
-            if unnamed := sets.pop("all", None):
-                sets.setdefault("train", unnamed)
-            return {name: SplitDescription(file) for name, file in sets.items()}
-        lists = {name: SplitDescription(names=path) for name, path in self._lists().items()}
-        return lists or {"all": SplitDescription()}
+    def _folders(self, top: Path) -> list[Path]:
+        def is_apart(folder: Path) -> bool:
+            described = any((folder / name).exists() for name in FILE_NAMES)
+            if described:
+                self.passed_over[folder] = f"it has its own description. Did you mean {folder}?"
+            return described
 
-    def labels_in(self, home: Path) -> Path | None:
-        """A set, or a folder of singles."""
-        if len(sets := self._sets_by_split(home)) > 1:
-            raise InputError(f"{home} has several label files: name each split's `labels`.")
-        if found := next(iter(sets.values()), None) or self._usual_folder(home):
-            return found
-        return next(filter(self.singles_under, [*subfolders(home, *_LABEL_HOMES), home]), None)
+        return list(folders_under(top, is_apart))
 
-    def singles_under(self, folder: Path) -> list[Path]:
-        return [file for home in self._own_folders(folder) for file in self._files(home)[0]]
+    def _index(self, top: Path) -> ImageIndex:
+        return ImageIndex(self.root, self.folders(top))
 
-    def label_files(self) -> Iterator[Path]:
-        """All under the root, but for YOLO's."""
-        for home in self._own_folders(self.root):
-            singles, sets = self._files(home)
-            yield from singles + sets
+    def _sources(self, top: Path, images: Path) -> list[Source]:
+        """Those in and below `top`, for the images in and below `images`."""
+        sources: list[Source] = []
+        for folder in self.folders(top):
+            own = list(self._sources_in(folder, self.index(images)))
+            home = self._home_of_other_camera(top, folder) if own else None
+            if home:
+                self.passed_over[home] = f"it has its own camera file. Did you mean {home}?"
+            else:
+                sources += own
+        main = [s for s in sources if s.kind != "set" or not OTHER_TASKS.search(s.place.name)]
+        return main or sources
 
-    def yolo_classes(self, folder: Path) -> Path | None:
-        homes = [home for home in (folder, *folder.parents[:2]) if home.is_relative_to(self.root)]
-        return yolo.class_file(list(dict.fromkeys([*homes, self.root])))
-
-    def yolo_folder(self, home: Path) -> Path | None:
-        """Whether or not anything names its classes."""
-        for folder in [*self._candidates(home), *sorted(home.glob("obj_*_data"))]:
-            apart = "labels" in (folder.name.lower(), folder.parent.name.lower())
-            for each in self._own_folders(folder) if apart else [folder]:
-                texts = {image_name(file.name) for file in files_in(each, (".txt",))}
-                if texts and (apart or texts & self.images_in(each).keys()):
-                    return folder
+    def _home_of_other_camera(self, top: Path, folder: Path) -> Path | None:
+        for home in (folder, *folder.parents)[: len(parts_below(top, folder))]:
+            file = camera_file_in(home)
+            if file and all(file.read_bytes() != own.read_bytes() for own in self._cameras):
+                return home
         return None
 
-    def _own_folders(self, folder: Path) -> Iterator[Path]:
-        """It and those below it, but for a data set within."""
-        return folders_under(folder, lambda sub: any((sub / name).exists() for name in FILE_NAMES))
-
-    def _candidates(self, home: Path) -> list[Path]:
-        return [*subfolders(home, *_LABEL_HOMES), home, *subfolders(home, *_IMAGE_HOMES)]
-
-    def _usual_folder(self, home: Path) -> Path | None:
-        if folder := next((f for f in self._candidates(home) if any(self._files(f))), None):
-            return folder
-        return folder if (folder := self.yolo_folder(home)) and self.yolo_classes(folder) else None
-
-    def _sorted_files(self, folder: Path) -> tuple[list[Path], list[Path]]:
-        """The singles and the sets. An image has one single, VOC's before another."""
-        singles: dict[str, Path] = {}
-        sets = []
-        files = files_in(folder, (".xml",)) + files_in(folder, (".json",))
-        for file in [file for file in files if not file.name.startswith(_OTHER_TASKS)] or files:
-            if (kind := self._kind(file)) == "single":
+    def _sources_in(self, folder: Path, index: ImageIndex) -> Iterator[Source]:
+        files = files_in(folder, (".xml", ".json", ".txt", ".csv"))
+        by_suffix: dict[str, list[Path]] = {".xml": [], ".json": [], ".txt": [], ".csv": []}
+        for file in files:
+            by_suffix[file.suffix.lower()].append(file)
+        singles: dict[str, Path] = {}  # an image has one, VOC's before another
+        for file in by_suffix[".xml"] + by_suffix[".json"]:
+            kind = self._kind(file, index)
+            if kind == "set":
+                yield Source(file, kind, (file,))
+            elif kind:
                 singles.setdefault(image_name(file.name), file)
-            elif kind == "set":
-                sets.append(file)
-        return list(singles.values()), sets
+        if singles:
+            yield Source(folder, "documents", tuple(singles.values()))
+        yield from self._texts(by_suffix[".txt"], index)
+        self.passed_over |= dict.fromkeys(by_suffix[".csv"], "tables are not read")
 
-    def _kind(self, file: Path) -> str | None:
+    def _kind(self, file: Path, index: ImageIndex) -> str | None:
         """A broken file is told by its beginning, or by the image that it is named like."""
-        head = b""
-        try:
-            with reading(file), file.open("rb") as stream:
-                head = stream.read(_HEAD_BYTES).replace(b"\0", b"")
-            if _OF_ONE_IMAGE.search(head) and not _OF_MANY.search(head):
-                return "single"
-            if head.lstrip().startswith(b"["):  # results, which can be huge
-                return None
-            document = self.document(file)
-        except InputError as error:
-            homes = self.image_folders(file.parent)
-            if _OF_MANY.search(head):
-                return "set"
-            if any(image_name(file.name) in self.images_in(home) for home in homes):
-                return "single"
-            self.unreadable.append(error)
+        head = read_head(file)
+        is_list = head.lstrip().startswith("[")
+        if is_list and not _OF_TASKS.search(head):  # results, which can be huge
+            self.passed_over[file] = "it is a list, such as of results, but not Label Studio's"
             return None
-        if is_coco(document) or cvat.is_cvat(document):
+        if not is_list and _OF_MANY.search(head) and OTHER_TASKS.search(file.name):
+            return "set"  # seldom needed, so not parsed yet
+        if not is_list and labels_one_image(head):
+            return "documents"
+        try:
+            document = parse_document(file)
+        except InputError as error:
+            if _OF_MANY.search(head) or '"label_id"' in head:
+                return "set"
+            if index.has_image_for(file):
+                return "documents"
+            self.passed_over[file] = str(error).removeprefix(f"{file}: ")
+            return None
+        if of_many_images(document):
+            self.documents[file] = document
             return "set"
-        is_voc = getattr(document, "tag", None) == "annotation"
-        return "single" if is_voc or is_labelme(document) or is_indoor360(document) else None
+        if of_one_image(document):
+            return "documents"
+        self.passed_over[file] = f"{_outline(document)}, which is none of these formats"
+        return None
 
-    def _sets_by_split(self, home: Path) -> dict[str, Path]:
-        """Beside singles, a set that names no split is taken for a copy of them."""
-        singles, sets = self._files(folder) if (folder := self._usual_folder(home)) else ([], [])
-        return by_split(file for file in sets if not singles or split_of(file.stem))
-
-    def _subsets(self, file: Path) -> dict[str, SplitDescription]:
-        """The splits within a CVAT file."""
-        parts = cvat.subsets(root) if cvat.is_cvat(root := self.document(file)) else []
-        if len(parts) < 2 or not any(map(split_of, parts)):
-            return {}
-        names = [split_of(part) or part or "default" for part in parts]
-        if "train" not in names and "default" in names:
-            names[names.index("default")] = "train"
-        names = names if len(set(names)) == len(parts) else parts
-        return {k: SplitDescription(file, part=part) for k, part in zip(names, parts, strict=True)}
-
-    def _lists(self) -> dict[str, Path]:
-        sets = subfolders(self.root, "imagesets")
-        for folder in [
-            *(main for p in [*sets, self.root] for main in subfolders(p, "main")),
-            *sets,
-        ]:
-            if lists := by_split(p for p in files_in(folder, (".txt",)) if split_of(p.stem)):
-                return lists
-        # Beside the data, a text file may as well hold notes.
-        return by_split(p for p in files_in(self.root, (".txt",)) if is_split_word(p.stem))
-
-    def _image_folders(self, labels: Path) -> list[Path]:
-        """Where the images of those labels may be, the likeliest first."""
-        home = labels if labels.is_dir() else labels.parent
-        parents = dict.fromkeys([home, home.parent if home != self.root else home, self.root])
-        bases = [folder for p in parents for folder in [*subfolders(p, *_IMAGE_HOMES), p]]
-        split, last_word = split_of(labels.stem), labels.stem.rpartition("_")[2].lower()
-        named = (
-            path
-            for base in bases
-            for path in (split_folders(base) if split else subfolders(base, last_word))
-            if split_of(path.name) == split and path != home and labels != self.root
-        )
-        return [*named, *bases]
+    def _texts(self, files: list[Path], index: ImageIndex) -> Iterator[Source]:
+        """A folder's text files have one format, which the first that hold anything show."""
+        named = {file for file in files if index.has_image_for(file)}
+        heads = (read_head(file) for file in files if file in named)
+        sample = list(islice(filter(str.strip, heads), _SAMPLED_TEXTS))
+        kind = "woodscape" if any(map(woodscape.is_woodscape, sample)) else "yolo"
+        recognises = _TEXT_FORMATS[kind]
+        if named and (not sample or any(map(recognises, sample))):
+            own = (file for file in files if file in named or recognises(read_head(file)))
+            yield Source(files[0].parent, kind, tuple(own))
+            return
+        for file in files:
+            in_format = "its lines are neither YOLO's nor WoodScape's"
+            self.passed_over[file] = in_format if file in named else "no image has its name"
 
 
-def _parse(file: Path) -> Any:
-    with reading(file):
-        return parse_xml(file) if file.suffix.lower() == ".xml" else json.loads(file.read_bytes())
+def _outline(document: Any) -> str:
+    if isinstance(document, dict) and document:
+        return f"it has the keys {', '.join(list(document)[:_EXAMPLES])}"
+    return f"it starts with <{document.tag}>" if hasattr(document, "tag") else "it has no keys"

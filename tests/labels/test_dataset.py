@@ -142,7 +142,7 @@ def test_problems_are_listed(files, kind, load):
         ({"a.json": coco("a.jpg", category_id=3)}, "category_id 3"),
         ({"a.json": coco("a.jpg", bbox=[1, 2])}, "bbox of annotation 1"),
         ({"a.json": "{"}, "a.json: it is not valid JSON"),
-        ({"train_day/a.xml": CAR, "train_night/b.xml": CAR}, "could be the `train` split"),
+        ({"train_1.json": coco("a.jpg"), "train_2.json": coco("a.jpg")}, "could be the `train`"),
         (VOC | {"Main/train_1.txt": "a", "Main/train_2.txt": "b"}, "could be the `train` split"),
         ({"dataset.yaml": ""}, "it is empty"),
         ({"dataset.yaml": "clases: [car]"}, "no key `clases`"),

@@ -95,9 +95,10 @@ def test_a_bad_yolo_line_is_named(line, cause, load):
     assert cause in load(yolo(line)).problems[0].message
 
 
-def test_yolo_without_class_names_is_refused(load):
-    with pytest.raises(InputError, match="need their class names"):
-        load({"images/a.jpg": None, "labels/a.txt": CAR})
+def test_yolo_without_class_names_has_numbers_as_names(load):
+    dataset = load({"images/a.jpg": None, "labels/a.txt": CAR + "10 .5 .5 .1 .1\n2 .5 .5 .1 .1"})
+    assert (dataset.classes, dataset.category_ids) == (["1", "2", "10"], {"1": 1, "2": 2, "10": 10})
+    assert "classes.txt" in dataset.notes[0]
 
 
 def test_a_val_split_that_repeats_train_is_held_out_anew(load):
@@ -312,7 +313,7 @@ def test_a_named_test_split_is_never_trained_on(labels, load):
             {"data.yaml": DATA, "labels/train/a.txt": CAR, "labels/train/b.txt": CAR},
             "missing image",
         ),
-        ({"data.yaml": DATA, "labels/training/a.txt": CAR}, "missing labels"),
+        ({"data.yaml": DATA, "labels/training/b.txt": CAR}, "missing labels"),
         ({"data.yaml": DATA + "test: ../test/images", "labels/train/a.txt": CAR}, "missing image"),
         ({"train.json": coco("a.jpg"), "old/b.json": SHAPE}, "unused labels"),
         ({"images/train/a.json": labelme(("a", "line", [[1, 1], [9, 9]]))}, "unused shape"),

@@ -13,7 +13,7 @@ from PIL import Image
 from omni_d2 import PanoramaMapper, register_dataset
 from omni_d2.data.unwrapping import wrap_detections
 from omni_d2.geometry import Equirectangular, spherical_to_wrapped, wrapped_iou
-from omni_d2.labels.records import rotated_corners
+from omni_d2.labels.shapes import rotated_corners
 
 PANORAMA = Equirectangular(512, 256)
 FISHEYE = "model: fisheye\nsize: [400, 400]\nradius: 200\nfov: 180\nmount: {pitch: -90}"

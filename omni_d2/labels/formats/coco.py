@@ -4,31 +4,42 @@ Annotations may add `difficult`, and a `spherical_box` or `ground_box` beside or
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ...io.values import Identifier, clean_name, flag, numbers
-from ..locating import image_name, locate_all
-from ..records import Label, LabelledImage, LabelSet, polygon_label, rotated_corners, turned, united
+from ...io.values import Identifier, clean_name, flag, number, numbers
+from ..angles import UNIT_STATEMENT, Angles, look_like_radians, with_extra_geometry
+from ..locating import image_name, stated_path
+from ..records import Label, LabelledImage, LabelSet
+from ..shapes import bounds, rotated_corners, turned, united, with_rotated_box
+from .loaf import with_loaf_box
+
+_XYXY, _XYWH, _XYWHA = "0", "1", "4"  # detectron2's `bbox_mode`; its angles are anticlockwise
+_PLAIN_KEYS = {"id", "image_id", "category_id", "bbox", "area", "iscrowd", "segmentation"}
+_FIVE_NUMBERS = (
+    "a bbox has five numbers. A rotated box of a fisheye image needs a camera.yaml beside the "
+    "labels, and a box on the sphere goes under `spherical_box`."
+)
 
 
 def is_coco(document: Any) -> bool:
+    """Whether a parsed `document` has `images` and `categories`."""
     return isinstance(document, dict) and {"images", "categories"} <= document.keys()
 
 
-def read_coco(document: dict[str, Any], source: Path, folders: Sequence[Path]) -> LabelSet:
-    """The images are found in whichever of `folders` holds them."""
-    categories = _by_id(document["categories"], "category")
-    names = {key: clean_name(categories[key]["name"]) for key in sorted(categories, key=_id_order)}
-    entries = _by_id(document["images"], "image")
-    paths, images = locate_all([str(each["file_name"]) for each in entries.values()], folders), {}
-    for (key, entry), path in zip(entries.items(), paths, strict=True):
+def read_coco(document: dict[str, Any], source: Path, angles: Angles, found: LabelSet) -> None:
+    """Add the images and categories of `document`, parsed from `source`, to `found`, with ids."""
+    names = _class_names(document["categories"])
+    images = {}
+    for key, entry in _by_id(document["images"], "image").items():
         sides = [entry.get("width") or 0, entry.get("height") or 0]
         width, height = map(int, numbers(sides, 2, f"the size of image {key}"))
         size = (width, height) if width and height else None
+        path = stated_path(entry["file_name"])
         images[key] = LabelledImage(image_name(path.name), path, source, size, id=entry["id"])
+    used, fifths = set(), []
     for annotation in document.get("annotations") or []:
         where = f"annotation {annotation.get('id', '')}".strip()
         image, category = id_key(annotation["image_id"]), id_key(annotation["category_id"])
@@ -37,15 +48,40 @@ def read_coco(document: dict[str, Any], source: Path, folders: Sequence[Path]) -
         if category not in names:
             raise ValueError(f"{where} has category_id {category}, which is not a category")
         width, _ = images[image].size or (0, 0)
-        images[image].labels.append(_label(annotation, names[category], width, where))
-    # Of two categories with one name, the id is that of the one in use.
-    used = {id_key(each["category_id"]) for each in document.get("annotations") or []}
-    ids = {names[key]: categories[key]["id"] for key in sorted(names, key=used.__contains__)}
-    return LabelSet(list(images.values()), {name: ids[name] for name in names.values()})
+        label = _label(annotation, names[category], width, angles, where)
+        if label.rotated_box and "bbox_mode" not in annotation:
+            fifths.append(label.rotated_box[4])
+        if not annotation.keys() <= _PLAIN_KEYS:
+            label = _with_additions(label, annotation, source, angles, found)
+        images[image].labels.append(label)
+        used.add(category)
+    if fifths:
+        found.needs_camera[_FIVE_NUMBERS] = source
+    if look_like_radians(fifths) and not angles.states_unit:
+        question = "the angle of each bbox is small enough to be in radians"
+        found.doubt(source, question, "degrees", UNIT_STATEMENT)
+    found.images = list(images.values())
+    found.categories |= category_ids(document["categories"], used)
+
+
+def category_ids(categories: list[dict[str, Any]], used: Container[str]) -> dict[str, Identifier]:
+    """The id of each name among a file's `categories`, in the order of the ids.
+
+    Args:
+        used: the `id_key`s that annotations have. Of two categories with one name, that one counts.
+    """
+    entries, names = _by_id(categories, "category"), _class_names(categories)
+    ids = {names[key]: entries[key]["id"] for key in sorted(names, key=used.__contains__)}
+    return {name: ids[name] for name in names.values()}
+
+
+def _class_names(categories: list[dict[str, Any]]) -> dict[str, str]:
+    entries = _by_id(categories, "category")
+    return {key: clean_name(entries[key]["name"]) for key in sorted(entries, key=_id_order)}
 
 
 def id_key(identifier: Any) -> str:
-    """7, 7.0 and "7" are one id."""
+    """The text by which an `identifier` is compared: 7, 7.0 and "7" are one id."""
     whole = isinstance(identifier, float) and identifier.is_integer()
     return str(int(identifier) if whole else identifier)
 
@@ -57,35 +93,56 @@ def _id_order(key: str) -> tuple[int, str]:
 def _by_id(entries: list[dict[str, Any]], what: str) -> dict[str, dict[str, Any]]:
     by_id: dict[str, dict[str, Any]] = {}
     for entry in entries:
+        if not isinstance(entry["id"], int | float | str):
+            raise ValueError(f"the id of each {what} should be a number or text")
         if by_id.setdefault(id_key(entry["id"]), entry) != entry:
             raise ValueError(f"two different {what} entries have the id {entry['id']}")
     return by_id
 
 
-def _label(annotation: dict[str, Any], name: str, width: int, where: str) -> Label:
+def _label(annotation: dict[str, Any], name: str, width: int, angles: Angles, where: str) -> Label:
     label = Label(
         name,
-        difficult=flag(annotation.get("difficult"), f"difficult of {where}"),
+        difficult=flag(
+            annotation.get("difficult") or annotation.get("ignore"), f"a flag of {where}"
+        ),
         crowd=flag(annotation.get("iscrowd"), f"iscrowd of {where}"),
-        area=float(annotation.get("area") or 0) or None,
+        area=number(annotation.get("area") or 0, f"area of {where}") or None,
     )
-    if spherical := annotation.get("spherical_box"):
+    spherical, ground, box = map(annotation.get, ("spherical_box", "ground_box", "bbox"))
+    if spherical:
         padded = [*spherical, 0] if len(spherical) == 4 else spherical
         label.spherical_box = numbers(padded, 5, f"spherical_box of {where}")
-    if ground := annotation.get("ground_box"):
+    if ground:
         label.ground_box = numbers(ground, 4, f"ground_box of {where}")
     label.polygon = _polygon(annotation.get("segmentation"), width)
-    if isinstance(box := annotation.get("bbox"), list) and len(box) == 5:
-        label.rotated_box = numbers(box, 5, f"bbox of {where}")
-        label.box = polygon_label(name, rotated_corners(label.rotated_box)).box
-    elif label.polygon and (not box or _spans_image(box, label.polygon, width)):
-        label.box = polygon_label(name, label.polygon).box
-    elif "bbox" in annotation or not (spherical or ground):
+    mode = id_key(annotation.get("bbox_mode", _XYWH))
+    if mode not in (_XYXY, _XYWH, _XYWHA):
+        raise ValueError(f"bbox_mode of {where} should be 0 (XYXY), 1 (XYWH) or 4 (XYWHA)")
+    if isinstance(box, list) and len(box) == 5:
+        *upright, angle = numbers(box, 5, f"bbox of {where}")
+        degrees = angles.to_degrees(angle, anticlockwise=mode == _XYWHA)
+        return with_rotated_box(label, (*upright, degrees))
+    if label.polygon and (not box or _spans_image(box, label.polygon, width)):
+        label.box = bounds(label.polygon)
+    elif "bbox" in annotation or not (spherical or ground or annotation.get("rotated_box")):
         x, y, w, h = numbers(box, 4, f"bbox of {where}")
-        label.box = (x, y, x + w, y + h)
+        label.box = (x, y, w, h) if mode == _XYXY else (x, y, x + w, y + h)
+    return label
+
+
+def _with_additions(
+    label: Label, annotation: dict[str, Any], source: Path, angles: Angles, found: LabelSet
+) -> Label:
+    if annotation.get("rotated_box"):
+        return with_loaf_box(label, annotation, source, angles, found)
     attributes = annotation.get("attributes")
-    rotates = isinstance(attributes, dict) and not annotation.get("segmentation")
-    return turned(label, attributes.get("rotation")) if attributes and rotates else label
+    attributes = dict(attributes) if isinstance(attributes, dict) else {}
+    rotation = attributes.pop("rotation", 0)  # CVAT writes the upright box, and this
+    if rotation and not annotation.get("segmentation"):
+        label = turned(label, number(rotation, "a rotation"))
+    extras = [*annotation.items(), *attributes.items()]
+    return with_extra_geometry(label, extras, angles, source, found)
 
 
 def _spans_image(box: Any, polygon: tuple[float, ...], width: int) -> bool:
@@ -107,11 +164,17 @@ def _polygon(segmentation: Any, width: int) -> tuple[float, ...] | None:
 def write_coco(
     path: Path, images: Sequence[LabelledImage], categories: Mapping[str, Identifier]
 ) -> None:
-    """Image paths are written relative to the file. Images keep their ids if all have their own."""
+    """Write a COCO file. Images keep their ids if all have their own, and else count from 1.
+
+    Args:
+        path: the file. The images must lie in its folder, or below it.
+        images: with labels in pixels. A rotated box is written as its corners.
+        categories: each class's id.
+    """
     own = {image.id for image in images} - {None}
     entries, annotations = [], []
-    for number, image in enumerate(images, start=1):
-        entry: dict[str, Any] = {"id": image.id if len(own) == len(images) else number}
+    for position, image in enumerate(images, start=1):
+        entry: dict[str, Any] = {"id": image.id if len(own) == len(images) else position}
         entry["file_name"] = image.path.relative_to(path.parent).as_posix()
         if image.size:
             entry["width"], entry["height"] = image.size
@@ -128,12 +191,13 @@ def write_coco(
 
 
 def numbered(names: Sequence[str], known: Mapping[str, Identifier | None]) -> dict[str, Identifier]:
-    """Category ids: the known ones, and for the other names the first free numbers from 1."""
+    """An id for each of the class `names`: its `known` one, or the first free number from 1."""
     ids: dict[str, Identifier] = {}
     taken = {id_key(key) for key in known.values()}
-    free = (number for number in count(1) if str(number) not in taken)
+    free = (key for key in count(1) if str(key) not in taken)
     for name in names:
-        ids[name] = next(free) if (key := known.get(name)) is None or key in ids.values() else key
+        key = known.get(name)
+        ids[name] = next(free) if key is None or key in ids.values() else key
     return ids
 
 
@@ -147,6 +211,7 @@ def _annotation(label: Label) -> dict[str, Any]:
         annotation["spherical_box"] = list(label.spherical_box)
     if label.ground_box:
         annotation["ground_box"] = list(label.ground_box)
-    if corners := rotated_corners(label.rotated_box) if label.rotated_box else label.polygon:
+    corners = rotated_corners(label.rotated_box) if label.rotated_box else label.polygon
+    if corners:
         annotation["segmentation"] = [list(corners)]
     return annotation

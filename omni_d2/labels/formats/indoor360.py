@@ -8,20 +8,22 @@ from pathlib import Path
 from typing import Any
 
 from ...io.values import clean_name, numbers
-from ..records import Label, LabelledImage
+from ..angles import Angles
+from ..locating import image_name
+from ..records import Label, LabelledImage, LabelSet
 
 
 def is_indoor360(document: Any) -> bool:
+    """Whether a parsed `document` has `boxes`."""
     return isinstance(document, dict) and "boxes" in document
 
 
-def read_indoor360(
-    document: dict[str, Any], source: Path, images: dict[str, Path], folder: Path
-) -> LabelledImage:
-    name = clean_name(source.stem)
+def read_indoor360(document: dict[str, Any], source: Path, angles: Angles, found: LabelSet) -> None:
+    """Add the image that `source` is named like to `found`, with spherical boxes alone."""
     labels = []
     for row in document["boxes"]:
         lon, lat, fov_x, fov_y = numbers(row[2:-1], 4, "lon, lat, fov_x and fov_y")
         box = (math.degrees(lon), math.degrees(lat), fov_x, fov_y, 0.0)
         labels.append(Label(clean_name(row[-1]), spherical_box=box))
-    return LabelledImage(name, images.get(name, folder / f"{name}.jpg"), source, labels=labels)
+    name = image_name(source.name)
+    found.images.append(LabelledImage(name, Path(source.stem), source, labels=labels))

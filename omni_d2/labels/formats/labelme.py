@@ -6,40 +6,39 @@ from pathlib import Path
 from typing import Any
 
 from ...io.values import clean_name, numbers
-from ..locating import image_name, image_of
-from ..records import Label, LabelledImage, Problem, ellipse_corners, polygon_label, united
+from ..angles import Angles, with_extra_geometry
+from ..locating import image_name, stated_path
+from ..records import Label, LabelledImage, LabelSet
+from ..shapes import ellipse_corners, polygon_label, united
 
 _NOT_READ = ("point", "points", "line", "linestrip")
+_WHOLE = ("rectangle", "circle", "rotation", "oriented_rectangle")  # never an object's part
 
 
 def is_labelme(document: Any) -> bool:
+    """Whether a parsed `document` has `shapes`."""
     return isinstance(document, dict) and "shapes" in document
 
 
-def read_labelme(
-    document: dict[str, Any],
-    source: Path,
-    images: dict[str, Path],
-    folder: Path,
-    problems: list[Problem],
-) -> LabelledImage:
-    """The polygons or masks of one label and `group_id` are the parts of one object."""
+def read_labelme(document: dict[str, Any], source: Path, angles: Angles, found: LabelSet) -> None:
+    """Add the image to `found`. Polygons or masks of one label and `group_id` are one object."""
     objects = defaultdict(list)
     for index, shape in enumerate(document["shapes"]):
-        if (kind := shape.get("shape_type")) in _NOT_READ:
-            problems.append(Problem("unused shape", str(source), f"a {kind} is no outline"))
+        kind = shape.get("shape_type")
+        if kind in _NOT_READ:
+            found.report("unused shape", source, f"a {kind} is no outline")
             continue
-        group = None if kind in ("rectangle", "circle", "rotation") else shape.get("group_id")
+        group = None if kind in _WHOLE else shape.get("group_id")
         objects[clean_name(shape["label"]), (index,) if group is None else group].append(shape)
-    stated = str(document.get("imagePath") or "").replace("\\", "/")
-    path = image_of(source, stated, images, folder)
-    if not path.is_file() and (source.parent / stated).is_file():
-        path = source.parent / stated
+    path = stated_path(document.get("imagePath") or "")
     sides = [document.get(key) or 0 for key in ("imageWidth", "imageHeight")]
     width, height = map(int, numbers(sides, 2, "imageWidth and imageHeight"))
     size = (width, height) if width and height else None
-    labels = [_label(name, shapes, width) for (name, _), shapes in objects.items()]
-    return LabelledImage(image_name(source.name), path, source, size, labels)
+    labels = [
+        with_extra_geometry(_label(name, shapes, width), shapes[0].items(), angles, source, found)
+        for (name, _), shapes in objects.items()
+    ]
+    found.images.append(LabelledImage(image_name(source.name), path, source, size, labels))
 
 
 def _label(name: str, shapes: list[dict[str, Any]], width: int) -> Label:

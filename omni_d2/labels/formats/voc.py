@@ -3,37 +3,65 @@
 from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
-from ...io.documents import parse_xml
-from ...io.values import clean_name, flag, numbers
-from ..locating import image_name, image_of
-from ..records import Label, LabelledImage, turned
+from ...io.values import clean_name, flag, number, numbers
+from ..angles import Angles, with_extra_geometry
+from ..locating import image_name, stated_path
+from ..records import Label, LabelledImage, LabelSet
+from ..shapes import turned, with_rotated_box
+from .rolabelimg import read_rotated_box
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
 
-def read_voc(source: Path, images: dict[str, Path], folder: Path) -> LabelledImage:
-    if (root := parse_xml(source)).tag != "annotation":
-        raise ValueError(f"expected a VOC <annotation>, found <{root.tag}>")
-    path = image_of(source, root.findtext("filename") or "", images, folder)
+def is_voc(document: object) -> bool:
+    """Whether a parsed `document` is an `<annotation>`."""
+    return getattr(document, "tag", None) == "annotation"
+
+
+def read_voc(root: Element, source: Path, angles: Angles, found: LabelSet) -> None:
+    """Add the image to `found`, with any rotated boxes, polygons or rotations that tools add."""
+    path = stated_path(root.findtext("filename") or "")
     sides = [(root.findtext(f"size/{side}") or "").strip() or 0 for side in ("width", "height")]
     width, height = map(int, numbers(sides, 2, "<size>"))
-    labels = [_label(element) for element in root.findall("object")]
+    labels = [_label(element, source, angles, found) for element in root.findall("object")]
     size = (width, height) if width and height else None
-    return LabelledImage(image_name(source.name), path, source, size, labels)
+    found.images.append(LabelledImage(image_name(source.name), path, source, size, labels))
 
 
-def _label(element: Element) -> Label:
-    corners = [element.findtext(f"bndbox/{key}") for key in _CORNERS]
-    x1, y1, x2, y2 = numbers(corners, 4, "<bndbox>")
+def _label(element: Element, source: Path, angles: Angles, found: LabelSet) -> Label:
+    children = {child.tag: child for child in reversed(element)}
+    texts = {tag: (child.text or "").strip() or len(child) for tag, child in children.items()}
+    difficult = flag(texts.get("difficult"), "<difficult>")
+    label = Label(clean_name(texts.get("name") or None), difficult=difficult)
+    if "robndbox" in children:
+        box = read_rotated_box(children["robndbox"], source, angles, found)
+        return with_rotated_box(label, box)
+    in_box = {child.tag: child.text for child in children.get("bndbox", ())}
+    x1, y1, x2, y2 = numbers([in_box.pop(key, None) for key in _CORNERS], 4, "<bndbox>")
     # Many tools write 0 for the first pixel, which must not wrap around to the last.
-    box = (max(x1 - 1, min(x1, 0)), max(y1 - 1, 0), x2, y2)
-    difficult = flag(element.findtext("difficult"), "<difficult>")
-    label = Label(clean_name(element.findtext("name")), box, difficult=difficult)
-    return turned(label, element.findtext("attributes/attribute[name='rotation']/value"))
+    label.box = (max(x1 - 1, min(x1, 0)), max(y1 - 1, 0), x2, y2)
+    if "polygon" in children:
+        label.polygon = _polygon(children["polygon"])
+    attributes = {
+        x.findtext("name", ""): x.findtext("value") for x in children.get("attributes", ())
+    }
+    label = turned(label, number(attributes.pop("rotation", 0) or 0, "a rotation"))
+    extras = [*texts.items(), *in_box.items(), *attributes.items()]
+    return with_extra_geometry(label, extras, angles, source, found)
+
+
+def _polygon(element: Element) -> tuple[float, ...] | None:
+    """From <x1>, <y1>, <x2>, ..., or from an <x> and a <y> in each <pt>."""
+    xs, ys = (
+        [each.text for each in element.iter() if each.tag.rstrip("0123456789") == axis]
+        for axis in "xy"
+    )
+    values = [value for point in zip(xs, ys, strict=False) for value in point]
+    return numbers(values, len(xs) + len(ys), "<polygon>") if len(xs) >= 3 else None
 
 
 def write_voc(file: Path, image: LabelledImage) -> None:
-    """A crowd becomes `difficult`, which is ignored likewise."""
+    """Write the pixel boxes of `image`. A crowd becomes `difficult`, which is ignored likewise."""
 
     def add(parent: Element, **children: object) -> Element:
         for tag, value in children.items():
