@@ -82,7 +82,7 @@ def _identifiers(description: Description, folder: Path, files: list[Path]) -> d
         return {}
     places = _likely_folders(root, folder, files[0], stated)
     named = [path for path in stated if path.suffix.lower() == ".json"]
-    sets = named or _coco_files(places, folder, files[0])
+    sets = named or _coco_files(root, places, folder, files[0])
     claims = [
         *_claims_of_sets(root, sets, folder, files),
         *_claims_of_folders(root, places, folder, files),
@@ -128,13 +128,13 @@ def _label_file(place: Path, image: Path) -> Path | None:
     return next(filter(os.path.isfile, (place / name for name in names)), None)
 
 
-def _coco_files(places: list[Path], folder: Path, sample: Path) -> list[Path]:
+def _coco_files(root: Path, places: list[Path], folder: Path, sample: Path) -> list[Path]:
     """With those of the other splits, which may know more classes."""
     files: list[Path] = []
     for place in places:
         if place == folder or not _label_file(place, sample):
             files += _sets_in(place, place.stat().st_mtime_ns) if place.is_dir() else ()
-    for file in [file for file in files if split_of(file.parent.name)]:
+    for file in [f for f in files if f.parent != root and split_of(f.parent.name)]:
         siblings = (each / file.name for each in file.parents[1].iterdir() if split_of(each.name))
         files += filter(Path.is_file, siblings)
     return sorted(set(files))
