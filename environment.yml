@@ -14,6 +14,7 @@ dependencies:
   - filelock >=3.7
   - fvcore >=0.1.5.post20221221
   - matplotlib-base >=3.8.4
+  - msgspec >=0.19
   - numpy 2.*
   - py-opencv >=4.13 headless*
   - pillow >=11

@@ -16,6 +16,7 @@ setup(
         "filelock>=3.7",
         "fvcore>=0.1.5.post20221221",
         "matplotlib>=3.8.4",
+        "msgspec>=0.19",
         "numpy>=2",
         "opencv-python>=4.13.0.90",  # before it, a WebP image ignores its EXIF orientation
         "pillow>=11",

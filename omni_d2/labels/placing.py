@@ -19,7 +19,8 @@ from ..geometry.spherical_fitting import (
 from .cameras import stated_camera
 from .checks import box_fault
 from .dataset import Dataset
-from .records import Label, LabelledImage, Problem, rotated_corners
+from .records import Label, LabelledImage, Problem
+from .shapes import rotated_corners
 
 # An image's own camera, and its labels.
 Placed = tuple[Camera, list[Label]]

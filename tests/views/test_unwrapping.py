@@ -13,7 +13,7 @@ from omni_d2 import PanoramaMapper, register_dataset
 from omni_d2.data.instances import spherical_targets, wrapped_targets
 from omni_d2.detections import Detections
 from omni_d2.geometry import Equirectangular, spherical_to_wrapped, wrapped_iou
-from omni_d2.labels.records import rotated_corners
+from omni_d2.labels.shapes import rotated_corners
 from omni_d2.views.unwrapping import PanoramaViewer
 
 PANORAMA = Equirectangular(512, 256)
