@@ -13,6 +13,7 @@ dependencies:
   - av >=14.1
   - filelock >=3.7
   - fvcore >=0.1.5.post20221221
+  - lxml >=5
   - matplotlib-base >=3.8.4
   - msgspec >=0.19
   - numpy 2.*

@@ -15,6 +15,7 @@ setup(
         "e3nn>=0.6",
         "filelock>=3.7",
         "fvcore>=0.1.5.post20221221",
+        "lxml>=5",
         "matplotlib>=3.8.4",
         "msgspec>=0.19",
         "numpy>=2",

@@ -27,6 +27,7 @@ from ..detections import Detections
 from ..errors import InputError
 from ..geometry import Camera
 from ..io.values import Identifier
+from ..limits import SURE
 from ..methods import method_of
 from ..modeling import build_model
 from ..modeling.inference import prepare_for_inference
@@ -91,7 +92,11 @@ class ModelDetector:
 
     def detect(self, shot: Shot) -> Detections:
         with torch.no_grad(), autocast(self.cfg):
-            return shot.search(self._network)
+            found = shot.search(self._network)
+        limit = self.cfg.TEST.DETECTIONS_PER_IMAGE
+        if len(found) == limit and found.scores.ge(SURE).all():
+            _report_limit(limit)
+        return found
 
     def fingerprint(self, min_score: float | None) -> str:
         settings = {
@@ -154,6 +159,14 @@ def _describe_stock(stored: Checkpoint, cfg: CfgNode) -> ModelDescription:
         if len(names) == count:
             classes, ids = list(names), category_ids(name)
     return ModelDescription(changed_from_stock(cfg), classes, ids, band_camera(cfg))
+
+
+@functools.cache
+def _report_limit(limit: int) -> None:
+    logger.warning(
+        f"An image has {limit} sure detections, which is TEST.DETECTIONS_PER_IMAGE. Raise that to "
+        "see any others."
+    )
 
 
 @functools.cache

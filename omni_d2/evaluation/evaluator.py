@@ -1,5 +1,6 @@
 """The evaluators. They take `Detections`, or as any detectron2 evaluator a model's outputs."""
 
+import logging
 from collections import OrderedDict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -21,6 +22,8 @@ from .overlaps import OVERLAPS
 from .positions import placements, position_scores
 
 Scores = OrderedDict[str, dict[str, float]]
+
+logger = logging.getLogger(__name__)
 
 
 class _Image(NamedTuple):
@@ -76,6 +79,7 @@ class PanoramaEvaluator(DatasetEvaluator):
         """The scores in percent, over all processes. Any but the main one gets none."""
         self._gathered = [image for part in comm.gather(self._own) for image in part]
         pairs = [(image.labels, image.found) for image in self._gathered]
+        self._report_crowds()
         results: Scores = OrderedDict()
         for name in self._overlaps if comm.is_main_process() else ():
             overlap = OVERLAPS[name]
@@ -93,6 +97,16 @@ class PanoramaEvaluator(DatasetEvaluator):
             for image in self._gathered
             for entry in result_entries(image.found, image.identifier, self._category_ids)
         ]
+
+    def _report_crowds(self) -> None:
+        crowded = (x.labels for x in self._gathered if len(x.labels) > self._max_detections)
+        counts = (labels.classes[~labels.ignored].bincount(minlength=1).max() for labels in crowded)
+        most = int(max(counts, default=0))
+        if most > self._max_detections:
+            logger.warning(
+                f"An image has {most} objects of one class, and AP counts only "
+                f"{self._max_detections} detections of each. Raise TEST.DETECTIONS_PER_IMAGE."
+            )
 
     def _labels(self, record: Record, camera: Camera) -> Detections:
         return record_labels(record, camera).rolled(record.get("roll", 0))

@@ -55,14 +55,14 @@ class WrappedDetection(_BoxDetection):
         return Tiling(self.cfg.INPUT.TILE_SIZE) if self.cfg.INPUT.TILE_SIZE else None
 
     def viewer(self) -> Viewer:
-        cfg, limit = self.cfg, self.cfg.TEST.DETECTIONS_PER_IMAGE
+        cfg = self.cfg
         if self._tiling is None:
             return PanoramaViewer(network_panorama(cfg))
         return TiledViewer(
             network_panorama(cfg),
             self._tiling,
             nms_iou=cfg.MODEL.ROI_HEADS.NMS_THRESH_TEST,
-            limit=limit if limit >= 0 else None,
+            limit=cfg.TEST.DETECTIONS_PER_IMAGE,
             batch_size=1 if cfg.MODEL.DEVICE == "cpu" else _TILES_ON_ACCELERATOR,
         )
 

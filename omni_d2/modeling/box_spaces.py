@@ -58,10 +58,8 @@ class BoxSpace:
     def nms(
         self, boxes: Tensor, scores: Tensor, groups: Tensor, threshold: float, limit: int
     ) -> Tensor:
-        """As `geometry.nms` with this space's IoU. A negative `limit` keeps any number."""
-        return geometry.nms(
-            boxes, scores, threshold, self.iou, groups, limit if limit >= 0 else None
-        )
+        """As `geometry.nms`, with this space's IoU."""
+        return geometry.nms(boxes, scores, threshold, self.iou, groups, limit)
 
     def normalize(self, boxes: Tensor) -> Tensor:
         """Bring decoded [N, B] `boxes` into the image."""

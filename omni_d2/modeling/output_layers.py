@@ -10,6 +10,7 @@ from detectron2.structures import Instances
 from torch import Tensor
 
 from ..geometry import spherical_iou
+from ..limits import limit_for
 from .box_spaces import BoxSpace, BoxSpaces, SphericalSpace
 
 
@@ -94,7 +95,9 @@ class PanoramaOutputLayers(FastRCNNOutputLayers):
         likely = (scores[:, :-1] > self.test_score_thresh) & boxes.isfinite().all(dim=-1)
         rows, classes = likely.nonzero().T
         boxes, scores = space.normalize(boxes[rows, classes]), scores[rows, classes]
-        kept = space.nms(boxes, scores, classes, self.test_nms_thresh, self.test_topk_per_image)
+        limit = self.test_topk_per_image
+        kept = space.nms(boxes, scores, classes, self.test_nms_thresh, limit_for(scores, limit))
+        kept = kept[: limit_for(scores[kept], limit)]
         winners = boxes[kept]
         if self.vote_iou < 1:
             votes = scores * (classes[kept, None] == classes)

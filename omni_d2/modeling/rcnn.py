@@ -1,5 +1,7 @@
 """detectron2's two-stage detector, on a panorama."""
 
+import functools
+import logging
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,14 +16,21 @@ from ..data.mapper import network_panorama
 from ..data.structures import Panoramas
 from ..errors import InputError
 from ..geometry import Equirectangular
+from ..limits import SURE, USUAL_LIMIT
 from .box_spaces import BoxSpaces, SphericalSpace
 from .circular import pad_circularly
 from .matching import IGNORED
+from .rpn import PanoramaRPN
 
 NEEDS_A_CAMERA = (
     "This model needs each image's camera, which detectron2's DefaultPredictor and DatasetMapper "
     "do not give. Use omni_d2.Predictor(checkpoint), or omni_d2.build_mapper."
 )
+_PIXELS_PER_PROPOSAL = 3200  # a larger input gets at least so many
+_PROPOSALS_PER_OBJECT = 4  # with fewer, the objects found may have crowded others out
+_MOST_PASSES = 4
+
+logger = logging.getLogger(__name__)
 
 
 @META_ARCH_REGISTRY.register()
@@ -35,14 +44,20 @@ class PanoramaRCNN(GeneralizedRCNN):
         spaces: the kind of boxes, and the latitudes of an input without a camera.
         input_size: the (height, width) to which the inputs of detectron2's own predictor and
             mapper are resized in testing. None if those cannot serve this model.
+        least_proposals: how many it allows in testing, even if the RPN's limit is lower.
     """
 
     @configurable
     def __init__(
-        self, *, spaces: BoxSpaces, input_size: tuple[int, int] | None = None, **kwargs: Any
+        self,
+        *,
+        spaces: BoxSpaces,
+        input_size: tuple[int, int] | None = None,
+        least_proposals: int = 0,
+        **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.spaces, self.input_size = spaces, input_size
+        self.spaces, self.input_size, self.least_proposals = spaces, input_size, least_proposals
         self.coarsest_stride = max(shape.stride for shape in self.backbone.output_shape().values())
         if spaces.type.wraps:
             pad_circularly(self.backbone)
@@ -55,6 +70,7 @@ class PanoramaRCNN(GeneralizedRCNN):
         return super().from_config(cfg) | {
             "spaces": BoxSpaces.from_config(cfg),
             "input_size": (panorama.height, panorama.width) if resizing_serves else None,
+            "least_proposals": 0 if cfg.INPUT.TILE_SIZE else cfg.TEST.DETECTIONS_PER_IMAGE,
         }
 
     def forward(self, batched_inputs: list[Input]) -> Any:
@@ -95,10 +111,31 @@ class PanoramaRCNN(GeneralizedRCNN):
         do_postprocess: bool = True,
     ) -> list[Any]:
         """As detectron2's, which would clip the boxes at the seam."""
-        detections = super().inference(batched_inputs, do_postprocess=False)
+        if isinstance(self.proposal_generator, PanoramaRPN):
+            detections = self._detect(
+                self.preprocess_image(batched_inputs), self.proposal_generator
+            )
+        else:
+            detections = super().inference(batched_inputs, do_postprocess=False)
         if not do_postprocess:
             return detections
         return [{"instances": found} for found in map(self._results, detections, batched_inputs)]
+
+    def _detect(self, images: Panoramas, rpn: PanoramaRPN) -> list[Instances]:
+        """The limits on proposals grow with the input, and again while it proves crowded."""
+        features = self.backbone(images.tensor)
+        propose = rpn.proposer(features, images.image_sizes)
+        allowed = max(rpn.post_nms_topk[False], USUAL_LIMIT)
+        room = max(1, images.tensor[0, 0].numel() / _PIXELS_PER_PROPOSAL / allowed)
+        room = max(room, self.least_proposals / allowed)
+        for _ in range(_MOST_PASSES):
+            detections, _ = self.roi_heads(images, features, propose(room), None)
+            sure = max(int((found.scores >= SURE).sum()) for found in detections)
+            if sure * _PROPOSALS_PER_OBJECT < room * allowed:
+                return detections
+            room = max(2 * room, 2 * sure * _PROPOSALS_PER_OBJECT / allowed)
+        _report_crowd()
+        return detections
 
     def _at_input_size(self, given: Input) -> Input:
         """detectron2's own tools choose a size by the shorter side, and give no camera."""
@@ -114,6 +151,14 @@ class PanoramaRCNN(GeneralizedRCNN):
         height, width = found.image_size
         space = self.spaces(found.image_size)
         return space.results(found, given.get("width", width), given.get("height", height))
+
+
+@functools.cache
+def _report_crowd() -> None:
+    logger.warning(
+        "An image is so crowded that the limit on proposals may hide objects. Raise "
+        "TEST.DETECTIONS_PER_IMAGE."
+    )
 
 
 def _targets(given: Input) -> Instances:

@@ -1,5 +1,7 @@
 """detectron2's RPN, matching and suppressing in any box space."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -93,23 +95,45 @@ class PanoramaRPN(RPN):
         pred_objectness_logits: list[Tensor],
         pred_anchor_deltas: list[Tensor],
         image_sizes: list[tuple[int, int]],
+        room: float = 1.0,
     ) -> list[Instances]:
+        """As detectron2's, with `room` times as many proposals as the config allows."""
         return [
             self._propose(
                 anchors,
                 [level[image] for level in pred_objectness_logits],
                 [level[image] for level in pred_anchor_deltas],
                 size,
+                room,
             )
             for image, size in enumerate(image_sizes)
         ]
 
+    def proposer(
+        self, features: dict[str, Tensor], image_sizes: list[tuple[int, int]]
+    ) -> Callable[[float], list[Instances]]:
+        """Score the anchors on `features` once, for a function from `room` to the proposals."""
+        maps = [features[name] for name in self.in_features]
+        logits, deltas = self.rpn_head(maps)  # [N, A, H, W] and [N, A * B, H, W] for each level
+        box_dim = self.anchor_generator.box_dim
+        logits = [level.permute(0, 2, 3, 1).flatten(1) for level in logits]
+        deltas = [level.permute(0, 2, 3, 1).reshape(len(level), -1, box_dim) for level in deltas]
+        anchors = self.anchor_generator(maps)
+        return functools.partial(self.predict_proposals, anchors, logits, deltas, image_sizes)
+
     def _propose(
-        self, anchors: list[Any], logits: list[Tensor], deltas: list[Tensor], size: tuple[int, int]
+        self,
+        anchors: list[Any],
+        logits: list[Tensor],
+        deltas: list[Tensor],
+        size: tuple[int, int],
+        room: float,
     ) -> Instances:
+        before_nms = round(room * self.pre_nms_topk[self.training])
+        after_nms = round(room * self.post_nms_topk[self.training])
         space, best = self.spaces(size), []
         for level, (boxes, scores, offsets) in enumerate(zip(anchors, logits, deltas, strict=True)):
-            scores, top = scores.topk(min(len(scores), self.pre_nms_topk[self.training]))
+            scores, top = scores.topk(min(len(scores), before_nms))
             best.append((boxes.tensor[top], scores, offsets[top], torch.full_like(top, level)))
         boxes, scores, offsets, levels = map(torch.cat, zip(*best, strict=True))
         boxes = space.normalize(self.box2box_transform.apply_deltas(offsets, boxes))
@@ -120,7 +144,7 @@ class PanoramaRPN(RPN):
         if not self.training:
             usable &= scores.sigmoid() >= self.least_score
         boxes, scores, levels = boxes[usable], scores[usable], levels[usable]
-        kept = space.nms(boxes, scores, levels, self.nms_thresh, self.post_nms_topk[self.training])
+        kept = space.nms(boxes, scores, levels, self.nms_thresh, after_nms)
         return Instances(
             size, proposal_boxes=space.structure(boxes[kept]), objectness_logits=scores[kept]
         )

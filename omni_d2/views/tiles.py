@@ -18,6 +18,7 @@ from .. import geometry
 from ..detections import Detections
 from ..geometry import Camera, Equirectangular, LonLatGrid, PanoramaPart
 from ..geometry.wrapped_boxes import nearest_turn, rectangle_area
+from ..limits import limit_for
 from .resampling import resize
 from .unwrapping import PanoramaViewer
 from .viewer import Network, View
@@ -156,13 +157,13 @@ class TiledViewer(PanoramaViewer):
     Attributes:
         panorama: the largest view. A camera with less detail gets a smaller one.
         nms_iou: of two detections of one class that overlap by more, the weaker goes.
-        limit: how many detections an image may have. None for any number.
+        limit: how many detections an image may have, as `limit_for` takes it.
         batch_size: how many tiles the network gets at once.
     """
 
     tiling: Tiling
     nms_iou: float = 0.5
-    limit: int | None = None
+    limit: int = -1
     batch_size: int = 1
 
     one_at_a_time = True
@@ -181,8 +182,11 @@ class TiledViewer(PanoramaViewer):
                 parts.append(tile.carry_back(found[trusted], view.camera))
         found = Detections.cat(parts)
         iou = functools.partial(geometry.wrapped_iou, width=view.camera.width)
-        kept = geometry.nms(found.boxes, found.scores, self.nms_iou, iou, found.classes, self.limit)
-        return found[kept]
+        most = limit_for(found.scores, self.limit)
+        found = found[
+            geometry.nms(found.boxes, found.scores, self.nms_iou, iou, found.classes, most)
+        ]
+        return found[: limit_for(found.scores, self.limit)]
 
     def _pieces(self, view: View) -> Iterator[tuple[Tile, View]]:
         """Black tiles, of which a narrow lens leaves many, are passed over."""

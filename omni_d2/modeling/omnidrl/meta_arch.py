@@ -18,6 +18,7 @@ from ...data.instances import from_proposals, to_instances
 from ...detections import Detections
 from ...errors import InputError
 from ...geometry import Camera
+from ...limits import limit_for
 from ..rcnn import NEEDS_A_CAMERA
 from .crops import Cropper
 from .environment import TRIGGER, Environment
@@ -46,7 +47,7 @@ class OmniDRL(nn.Module):
         learner: holds the network and the seeds, and trains them.
         refiner: runs the episodes in testing.
         nms_iou: of two people who overlap by more, the weaker goes.
-        limit: how many people an image may have.
+        limit: how many people an image may have, as `limit_for` takes it.
     """
 
     @configurable
@@ -130,7 +131,8 @@ class OmniDRL(nn.Module):
         if priors is not None:
             refined = refined._replace(scores=(refined.scores * priors).sqrt())
         kept = geometry.ground_nms(refined.boxes, refined.scores, self.nms_iou, camera)
-        kept = kept[(refined.scores[kept] > 0) & refined.boxes[kept, 0].isfinite()][: self.limit]
+        kept = kept[(refined.scores[kept] > 0) & refined.boxes[kept, 0].isfinite()]
+        kept = kept[: limit_for(refined.scores[kept], self.limit)]
         best = Refined(*(column[kept] for column in refined))
         found = to_instances(_detections(best, camera, with_trails=isinstance(space, GroundSpace)))
         return found[found.pred_boxes.nonempty()]

@@ -16,6 +16,7 @@ from torch import Tensor, nn
 
 from ...geometry import Camera, ground_nms
 from ...geometry.ground_boxes import from_sights, shift_boxes, shift_sights
+from ...limits import limit_for
 from .network import Network
 from .rings import CELL, PERSON, REACH, Arc
 from .seeds import Seeds
@@ -109,7 +110,8 @@ class RingSeeds(Seeds):
         kept = best_in_column & (scores > self.least_score)
         seeds = shift_sights(seeds[kept], deltas[0, kept]) if self.regress else seeds[kept]
         boxes, scores = from_sights(seeds, camera), scores[kept]
-        distinct = ground_nms(boxes, scores, _NMS_IOU, camera)[: self.limit]
+        distinct = ground_nms(boxes, scores, _NMS_IOU, camera)
+        distinct = distinct[: limit_for(scores[distinct], self.limit)]
         return boxes[distinct], scores[distinct]
 
     def near(self, people: States) -> States:
