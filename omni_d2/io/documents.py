@@ -1,5 +1,6 @@
 """Reading the files that people write by hand, with errors that name the file and the key."""
 
+import csv
 import json
 import os
 from collections.abc import Iterator
@@ -24,6 +25,7 @@ _MALFORMED = (
     AttributeError,
     LookupError,
     RecursionError,
+    csv.Error,
     yaml.YAMLError,
 )
 

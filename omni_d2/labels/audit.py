@@ -37,12 +37,12 @@ def unused_labels(
     sources: Sources, images: list[LabelledImage], splits: Splits
 ) -> Iterator[Problem]:
     """The label files that were not read, and those of `images` that are in none of `splits`."""
-    survey, root = sources.survey, sources.root
+    survey = sources.survey
     read = {image.source for image in images} | {key[0] for key in sources.sets}
     read |= {Path(problem.file) for found in sources.label_sets for problem in found.problems}
     read_folders = {folder.resolve() for folder in {file.parent for file in read if file}}
     by_data_yaml = any(part for _, _, part in sources.sets)
-    for source in survey.sources(root, root):
+    for source in survey.sources():
         is_read = source.kind == "yolo" and source.folder.resolve() in read_folders
         if source in sources.left_out or (by_data_yaml and not is_read):
             reason = sources.left_out.get(source, "it is in no split")
@@ -63,7 +63,7 @@ def unused_labels(
 def _might_be_labels(path: Path, reason: str, sources: Sources) -> bool:
     if path.is_dir():
         return "camera" in reason
-    if sources.survey.index(sources.root).has_image_for(path):
+    if sources.survey.index().has_image_for(path):
         return True
     if path.suffix.lower() == ".txt":
         return is_surely_yolo(read_head(path))

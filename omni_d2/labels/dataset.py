@@ -174,7 +174,7 @@ def _splits_of_data_yaml(sources: Sources) -> dict[str, SplitDescription]:
     root, survey = sources.root, sources.survey
     file = data_yaml_in(root)
     if not file:
-        places = [source.folder for source in survey.sources(root, root)]
+        places = [source.folder for source in survey.sources()]
         above = (x for x in survey.folders(root) if all(p.is_relative_to(x) for p in places))
         file = next(filter(None, map(data_yaml_in, above)), None) if places else None
     return splits_of(file) if file else {}

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..io.documents import check_version, mapping, parse_yaml, path_in, reading, text
+from ..io.listing import IMAGE_SUFFIXES, files_under
 from ..io.values import clean_name, read_latitude
 from .angles import Angles
 from .formats import ultralytics
@@ -73,8 +74,7 @@ def read_description(path: Path) -> Description:
             return read_description(files[0])
         return Description(path, camera_file=camera_file_in(path))
     if path.suffix.lower() in (".json", ".xml"):
-        among = [folder for folder in path.parents[:2] if folder.name.lower() in LABEL_FOLDERS]
-        root = among[0].parent if among else path.parent
+        root = _root_of_labels(path.parent)
         camera_file = camera_file_in(path.parent) or camera_file_in(root)
         return Description(root, splits={"all": SplitDescription(path)}, camera_file=camera_file)
     with reading(path):
@@ -82,6 +82,15 @@ def read_description(path: Path) -> Description:
         if not ultralytics.is_data_yaml(document):
             return _parse(document, path.parent)
     return Description(path.parent, splits=splits_of(path), camera_file=camera_file_in(path.parent))
+
+
+def _root_of_labels(folder: Path) -> Path:
+    """Label files in `annotations/` or the like have their images beside that folder."""
+    usual = [each for each in (folder, folder.parent) if each.name.lower() in LABEL_FOLDERS]
+    if not usual:
+        return folder
+    is_apart = folder.name.lower() == "annotations" or not any(files_under(folder, IMAGE_SUFFIXES))
+    return usual[0].parent if is_apart else folder
 
 
 def splits_of(data_yaml: Path) -> dict[str, SplitDescription]:

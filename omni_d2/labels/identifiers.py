@@ -21,7 +21,7 @@ from ..io.listing import files_in, folders_under
 from ..io.values import Identifier
 from . import class_lists
 from .description import FILE_NAMES, Description, read_description
-from .formats.coco import category_ids, id_key, is_coco, numbered
+from .formats.coco import as_id, category_ids, id_key, is_coco, numbered
 from .formats.yolo import is_yolo
 from .locating import IMAGE_FOLDERS, image_name, kinship, name_key, stated_path
 from .splits import parts_below, split_of
@@ -166,7 +166,7 @@ def _claims_of_sets(
             file = wanted.get(name_key(name)) if hint in name.lower() else None
             closeness = file and _closeness(root, source, stated_path(name).parent, folder, file)
             if file and closeness:
-                yield file, _Claim((order[0], *closeness, *order), (entry.id, categories))
+                yield file, _Claim((order[0], *closeness, *order), (as_id(entry.id), categories))
 
 
 @functools.lru_cache(maxsize=4)

@@ -21,7 +21,7 @@ def find_lists(survey: Survey) -> dict[Path, dict[str, Path]]:
     That is the survey's root, unless recordings have lists of their own.
     """
     root = survey.root
-    sources = survey.sources(root, root)
+    sources = survey.sources()
     labels = {file for source in sources if source.kind != "documents" for file in source.files}
     labelled = {home for source in sources for home in (source.folder, *source.folder.parents)}
     by_home: dict[Path, list[tuple[Path, list[Path]]]] = defaultdict(list)
@@ -33,7 +33,7 @@ def find_lists(survey: Survey) -> dict[Path, dict[str, Path]]:
         named = darknet.lists_named_in(files, root)
         if named:
             found.setdefault(home, named)
-        lists = [file for file in files if _is_list(file, survey.index(root))]
+        lists = [file for file in files if _is_list(file, survey.index())]
         if lists:
             by_home[home].append((folder, lists))
     for home, folders in by_home.items():

@@ -1,6 +1,5 @@
 """Finds a folder's label files, at any depth. Files are told apart by their content."""
 
-import functools
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -73,13 +72,13 @@ class Survey:
         self.passed_over: dict[Path, str] = {}  # with the reason
         self.documents: dict[Path, Any] = {}  # those that had to be parsed to be recognised
         self._cameras = [file for file in (camera_file, camera_file_in(root)) if file]
-        self.folders = functools.cache(self._folders)
-        self.index = functools.cache(self._index)
-        self.sources = functools.cache(self._sources)
+        self._folders: dict[Path, list[Path]] = {}
+        self._indices: dict[tuple[Path, ...], ImageIndex] = {}
+        self._sources: dict[tuple, list[Source]] = {}
 
     def has_labels(self) -> bool:
         """Whether there are any, readable or not."""
-        return bool(ultralytics.data_yaml_in(self.root) or self.sources(self.root, self.root))
+        return bool(ultralytics.data_yaml_in(self.root) or self.sources())
 
     def no_labels(self) -> InputError:
         """The error for a folder without labels, which says what was passed over, and why."""
@@ -94,30 +93,44 @@ class Survey:
             lines.append(f"  and {len(alike) - _EXAMPLES} more")
         return InputError("\n".join(lines))
 
-    def _folders(self, top: Path) -> list[Path]:
+    def folders(self, top: Path) -> list[Path]:
+        """`top` and the folders below it, but for data sets with a description of their own."""
+
         def is_apart(folder: Path) -> bool:
             described = any((folder / name).exists() for name in FILE_NAMES)
             if described:
                 self.passed_over[folder] = f"it has its own description. Did you mean {folder}?"
             return described
 
-        return list(folders_under(top, is_apart))
+        if top not in self._folders:
+            self._folders[top] = list(folders_under(top, is_apart))
+        return self._folders[top]
 
-    def _index(self, top: Path) -> ImageIndex:
-        return ImageIndex(self.root, self.folders(top))
+    def index(self, tops: tuple[Path, ...] = ()) -> ImageIndex:
+        """The images in and below the folders `tops`, by default the root."""
+        tops = tops or (self.root,)
+        if tops not in self._indices:
+            folders = (folder for top in tops for folder in self.folders(top))
+            self._indices[tops] = ImageIndex(self.root, folders)
+        return self._indices[tops]
 
-    def _sources(self, top: Path, images: Path) -> list[Source]:
-        """Those in and below `top`, for the images in and below `images`."""
-        sources: list[Source] = []
+    def sources(self, top: Path | None = None, images: tuple[Path, ...] = ()) -> list[Source]:
+        """The labels under `top`, for the images under `images`. Both default to the root."""
+        key = top or self.root, images or (self.root,)
+        if key not in self._sources:
+            found = list(self._sources_under(*key))
+            main = [s for s in found if s.kind != "set" or not OTHER_TASKS.search(s.place.name)]
+            self._sources[key] = main or found
+        return self._sources[key]
+
+    def _sources_under(self, top: Path, images: tuple[Path, ...]) -> Iterator[Source]:
         for folder in self.folders(top):
             own = list(self._sources_in(folder, self.index(images)))
             home = self._home_of_other_camera(top, folder) if own else None
             if home:
                 self.passed_over[home] = f"it has its own camera file. Did you mean {home}?"
             else:
-                sources += own
-        main = [s for s in sources if s.kind != "set" or not OTHER_TASKS.search(s.place.name)]
-        return main or sources
+                yield from own
 
     def _home_of_other_camera(self, top: Path, folder: Path) -> Path | None:
         for home in (folder, *folder.parents)[: len(parts_below(top, folder))]:

@@ -136,6 +136,35 @@ def test_predictions_and_drafts_are_reported_not_trained_on(stray, load):
     assert kinds(dataset) == ["unused labels"]
 
 
+def test_yolo_splits_that_share_a_folder_of_images_take_none_of_each_other(load):
+    files = {"labels/train/a.txt": yolo(10), "labels/test/b.txt": yolo(20)}
+    dataset = load(files | {f"images/{name}.jpg": None for name in "abc"})
+    assert lefts(dataset, "train") == {"images/a.jpg": [10], "images/c.jpg": []}
+    assert lefts(dataset, "test") == {"images/b.jpg": [20]}
+
+
+def test_a_folder_of_backgrounds_counts_once(load):
+    files = {"labels/x/a.txt": yolo(10), "labels/y/b.txt": yolo(20)}
+    dataset = load(files | dict.fromkeys(["images/x/a.jpg", "images/y/b.jpg", "images/z/c.jpg"]))
+    assert sorted(image.name for image in dataset.images) == ["a", "b", "c"]
+
+
+def test_stale_paths_in_the_list_of_a_data_yaml(load):
+    files = {"data.yaml": "names: [car]\ntrain: all.txt", "all.txt": "/old/frames/a.jpg"}
+    dataset = load(files | {"images/day1/a.jpg": None, "labels/day1/a.txt": yolo(10)})
+    assert (lefts(dataset), kinds(dataset)) == ({"images/day1/a.jpg": [10]}, [])
+
+
+def test_labels_outside_the_root_and_one_label_file_in_a_subfolder(write):
+    files = {"annotations/1k/x.json": coco(10, "a.jpg"), "images/1k/a.jpg": None}
+    files |= {"images/2k/a.jpg": None}
+    files |= {"images/1k/dataset.yml": "splits: {all: {labels: ../../annotations/1k/x.json}}"}
+    root = write(files)
+    assert lefts(load_dataset(root / "images/1k")) == {"a.jpg": [10]}
+    (root / "images/1k/dataset.yml").unlink()
+    assert lefts(load_dataset(root / "annotations/1k/x.json")) == {"images/1k/a.jpg": [10]}
+
+
 def test_class_lists_that_disagree_are_reported(load):
     lists = {
         "data.yaml": "names: [car, bus]",

@@ -38,7 +38,9 @@ def read_coco(document: dict[str, Any], source: Path, angles: Angles, found: Lab
         width, height = map(int, numbers(sides, 2, f"the size of image {key}"))
         size = (width, height) if width and height else None
         path = stated_path(entry["file_name"])
-        images[key] = LabelledImage(image_name(path.name), path, source, size, id=entry["id"])
+        images[key] = LabelledImage(
+            image_name(path.name), path, source, size, id=as_id(entry["id"])
+        )
     used, fifths = set(), []
     for annotation in document.get("annotations") or []:
         where = f"annotation {annotation.get('id', '')}".strip()
@@ -71,7 +73,7 @@ def category_ids(categories: list[dict[str, Any]], used: Container[str]) -> dict
         used: the `id_key`s that annotations have. Of two categories with one name, that one counts.
     """
     entries, names = _by_id(categories, "category"), _class_names(categories)
-    ids = {names[key]: entries[key]["id"] for key in sorted(names, key=used.__contains__)}
+    ids = {names[key]: as_id(entries[key]["id"]) for key in sorted(names, key=used.__contains__)}
     return {name: ids[name] for name in names.values()}
 
 
@@ -82,8 +84,13 @@ def _class_names(categories: list[dict[str, Any]]) -> dict[str, str]:
 
 def id_key(identifier: Any) -> str:
     """The text by which an `identifier` is compared: 7, 7.0 and "7" are one id."""
+    return str(as_id(identifier))
+
+
+def as_id(identifier: Any) -> Any:
+    """An `identifier` as a file has it, but 7.0 as 7."""
     whole = isinstance(identifier, float) and identifier.is_integer()
-    return str(int(identifier) if whole else identifier)
+    return int(identifier) if whole else identifier
 
 
 def _id_order(key: str) -> tuple[int, str]:

@@ -20,7 +20,7 @@ def is_jrdb(document: Any) -> bool:
     if not isinstance(frames, dict):
         return False
     first = next((each[0] for each in frames.values() if each and isinstance(each, list)), None)
-    return isinstance(first, dict) and "label_id" in first and isinstance(first.get("box"), list)
+    return isinstance(first, dict) and isinstance(first.get("box"), list)
 
 
 def read_jrdb(document: dict[str, Any], source: Path, angles: Angles, found: LabelSet) -> None:
@@ -38,5 +38,5 @@ def _label(entry: dict[str, Any], frame: str) -> Label:
     attributes = entry.get("attributes") or {}
     hidden = str(attributes.get("occlusion")).lower() == "fully_occluded"
     difficult = hidden or flag(attributes.get("no_eval"), f"no_eval in {frame}")
-    name = clean_name(entry["label_id"].partition(":")[0])  # as in pedestrian:12
+    name = clean_name(clean_name(entry["label_id"]).partition(":")[0])  # as in pedestrian:12
     return Label(name, (x, y, x + width, y + height), difficult=difficult)

@@ -12,7 +12,7 @@ from ...errors import InputError
 from ...io.documents import parse_yaml, path_in, read_lines, reading, text
 from ...io.listing import files_in, folders_under
 from ...io.values import clean_name
-from ..locating import existing_path, image_name, images_by_name, stated_path
+from ..locating import ImageIndex, existing_path, image_name, images_by_name, stated_path
 from ..records import LabelSet
 from ..splits import is_split_word
 from .yolo import Classes, unread_image
@@ -67,7 +67,9 @@ def read_classes(file: Path) -> Classes:
         return Classes(names, "kpt_shape" in document)
 
 
-def read_split(file: Path, key: str, elsewhere: Callable[[], dict[Path, Path]]) -> LabelSet:
+def read_split(
+    file: Path, key: str, index: Callable[[], ImageIndex], elsewhere: Callable[[], dict[Path, Path]]
+) -> LabelSet:
     """The images of one split, with their label files, which `yolo.read_labels` then reads.
 
     An image's labels are where its path has `labels` in place of `images`, or beside it.
@@ -75,6 +77,7 @@ def read_split(file: Path, key: str, elsewhere: Callable[[], dict[Path, Path]]) 
     Args:
         file: the data.yaml.
         key: one of its `split_keys`.
+        index: gives the images at hand, if a list's paths are stale.
         elsewhere: gives label files by their image's real path, if none is in those places.
     """
     document, found = _document(file), LabelSet()
@@ -84,7 +87,7 @@ def read_split(file: Path, key: str, elsewhere: Callable[[], dict[Path, Path]]) 
         for entry in document[key] if isinstance(document[key], list) else [document[key]]:
             place = existing_path(entry, root, file.parent)
             if place:
-                sources |= _listed(place, root, file.parent)
+                sources |= _listed(place, root, file.parent, index)
             elif key == "train":
                 raise ValueError(f"there are no images at {entry}")
             else:  # Roboflow also names the splits that are empty
@@ -99,7 +102,9 @@ def read_split(file: Path, key: str, elsewhere: Callable[[], dict[Path, Path]]) 
     return found
 
 
-def _listed(place: Path, root: Path, home: Path) -> Iterator[tuple[Path, Path]]:
+def _listed(
+    place: Path, root: Path, home: Path, index: Callable[[], ImageIndex]
+) -> Iterator[tuple[Path, Path]]:
     """The images of a folder or of a list, with their label files."""
     if place.is_dir():
         for folder in folders_under(place):
@@ -108,8 +113,14 @@ def _listed(place: Path, root: Path, home: Path) -> Iterator[tuple[Path, Path]]:
     with reading(place):
         lines = read_lines(place)
     label_folder, texts_in = functools.cache(_label_folder), functools.cache(_texts_in)
-    for line in lines:
-        image = existing_path(line, place.parent, root, home) or root / stated_path(line)
+    images = {line: existing_path(line, place.parent, root, home) for line in lines}
+    stale = [line for line, image in images.items() if not image]
+    located = index().locate(list(map(stated_path, stale)), place) if stale else []
+    images |= {
+        line: files[0] for line, files in zip(stale, located, strict=True) if len(files) == 1
+    }
+    for line, existing in images.items():
+        image = existing or root / stated_path(line)
         labels, name = label_folder(image.parent), image_name(image.name)
         yield image, texts_in(labels).get(name) or labels / f"{name}.txt"
 

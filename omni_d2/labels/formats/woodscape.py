@@ -3,6 +3,7 @@
 Its polygon generator adds the outline's points to each line, as x, y, x, y, ...
 """
 
+import csv
 import re
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from ...io.values import clean_name, numbers
 from ..locating import image_name
 from ..records import Label, LabelledImage, LabelSet
 
-_LINE = re.compile(r"(?m)^[ \t]*[^\W\d][^,\n]*,[ \t]*\d+(,[ \t]*-?[\d.]+){4}")
+_LINE = re.compile(r'(?m)^[ \t"]*[^\W\d][^,\n]*(,[ \t"]*-?\d[-+\d.eE]*[ \t"]*){5}')
 
 
 def is_woodscape(head: str) -> bool:
@@ -22,8 +23,8 @@ def is_woodscape(head: str) -> bool:
 def read_woodscape(source: Path, found: LabelSet) -> None:
     """Add the image that the file `source` labels to `found`."""
     labels = []
-    for line in read_lines(source):
-        name, *rest = line.split(",")
+    for row in csv.reader(line.rstrip(",") for line in read_lines(source) if line.strip(",")):
+        name, *rest = row
         count = max(5, len(rest) - 1 + len(rest) % 2)
         values = numbers(rest, count, "what follows the class's name")
         polygon = values[5:] if len(values) >= 11 else None
