@@ -1,6 +1,7 @@
 """Summarise a data set and list its problems."""
 
 import argparse
+import gc
 import json
 import sys
 from collections import Counter, defaultdict
@@ -36,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Print the summary. Returns the exit status: 1 if no split has a usable object, or else 0."""
-    dataset = load_dataset(arguments.data)
+    dataset = _load(arguments.data)
     dataset.problems += [*check_file_ends(dataset), *check_duplicates(dataset)]
     counts = {k: count_objects(images, dataset.classes) for k, images in dataset.splits.items()}
     dataset.problems += check_classes(dataset, counts)
@@ -60,6 +61,14 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
     print(f"error: {arguments.data} has no usable object to train or score on", file=sys.stderr)
     return 1
+
+
+def _load(data: Path) -> Dataset:
+    gc.disable()  # it would search the growing lists of labels for cycles, again and again
+    try:
+        return load_dataset(data)
+    finally:
+        gc.enable()
 
 
 def _has_usable_object(dataset: Dataset) -> bool:

@@ -106,7 +106,7 @@ def parse_document(file: Path) -> Any:
 def read_head(file: Path) -> str:
     """The ASCII at the start of `file`, to recognise it by. Empty if it cannot be opened."""
     try:
-        with file.open("rb") as stream:
+        with file.open("rb", buffering=0) as stream:
             head = stream.read(_HEAD_BYTES)
     except OSError:
         return ""
@@ -117,14 +117,14 @@ def read_head(file: Path) -> str:
 def read_text(file: Path) -> str:
     """The content of a UTF-8 `file`, or a `ValueError` that says how to save it."""
     try:
-        return file.read_text(encoding="utf-8-sig")
+        return file.read_bytes().decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise ValueError("it is not UTF-8 text; save it as UTF-8") from error
 
 
 def read_lines(file: Path) -> list[str]:
     """The lines of `file` that are not blank, without the spaces around them."""
-    return [line.strip() for line in read_text(file).splitlines() if line.strip()]
+    return list(filter(None, map(str.strip, read_text(file).splitlines())))
 
 
 def mapping(value: Any, what: str, keys: tuple[str, ...] = ()) -> dict[str, Any]:

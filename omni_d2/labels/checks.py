@@ -35,14 +35,17 @@ def check_image(image: LabelledImage) -> Iterator[Problem]:
 
 
 def _scale_to_pixels(labels: list[Label], size: tuple[int, int]) -> None:
-    def scaled(shares: tuple[float, ...] | None) -> tuple[float, ...] | None:
-        return shares and tuple(round(share * side, 3) for share, side in zip(shares, cycle(size)))
+    def scaled(shares: tuple[float, ...]) -> tuple[float, ...]:
+        return tuple([round(share * side, 3) for share, side in zip(shares, cycle(size))])
 
     for label in labels:
-        label.box, label.polygon = scaled(label.box), scaled(label.polygon)
+        if label.polygon:
+            label.polygon = scaled(label.polygon)
         if label.rotated_box:  # it turns in pixels, not in shares
-            label.rotated_box = (*(scaled(label.rotated_box[:4]) or ()), label.rotated_box[4])
+            label.rotated_box = (*scaled(label.rotated_box[:4]), label.rotated_box[4])
             label.box = tuple(round(x, 3) for x in bounds(rotated_corners(label.rotated_box)))
+        elif label.box:
+            label.box = scaled(label.box)
 
 
 def _sides(size: tuple[int, int] | None) -> str:

@@ -108,14 +108,12 @@ def _by_id(entries: list[dict[str, Any]], what: str) -> dict[str, dict[str, Any]
 
 
 def _label(annotation: dict[str, Any], name: str, width: int, angles: Angles, where: str) -> Label:
-    label = Label(
-        name,
-        difficult=flag(
-            annotation.get("difficult") or annotation.get("ignore"), f"a flag of {where}"
-        ),
-        crowd=flag(annotation.get("iscrowd"), f"iscrowd of {where}"),
-        area=number(annotation.get("area") or 0, f"area of {where}") or None,
-    )
+    label = Label(name)
+    difficult = annotation.get("difficult") or annotation.get("ignore")
+    if difficult or annotation.get("iscrowd"):
+        label.difficult = flag(difficult, f"difficult or ignore of {where}")
+        label.crowd = flag(annotation.get("iscrowd"), f"iscrowd of {where}")
+    label.area = float(annotation.get("area") or 0) or None
     spherical, ground, box = map(annotation.get, ("spherical_box", "ground_box", "bbox"))
     if spherical:
         padded = [*spherical, 0] if len(spherical) == 4 else spherical
@@ -123,7 +121,7 @@ def _label(annotation: dict[str, Any], name: str, width: int, angles: Angles, wh
     if ground:
         label.ground_box = numbers(ground, 4, f"ground_box of {where}")
     label.polygon = _polygon(annotation.get("segmentation"), width)
-    mode = id_key(annotation.get("bbox_mode", _XYWH))
+    mode = id_key(annotation["bbox_mode"]) if "bbox_mode" in annotation else _XYWH
     if mode not in (_XYXY, _XYWH, _XYWHA):
         raise ValueError(f"bbox_mode of {where} should be 0 (XYXY), 1 (XYWH) or 4 (XYWHA)")
     if isinstance(box, list) and len(box) == 5:

@@ -86,9 +86,13 @@ def read_labels(
 
 
 def _rows(file: Path, poses: bool) -> list[Row]:
-    rows = []
+    rows: list[Row] = []
     with reading(file):
-        for line in read_lines(file) if file.is_file() else ():
+        try:
+            lines = read_lines(file)
+        except FileNotFoundError:  # the image has no objects
+            return []
+        for line in lines:
             words = line.partition("#")[0].split()
             if not words:
                 continue
