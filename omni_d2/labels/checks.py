@@ -82,7 +82,8 @@ def box_fault(label: Label, size: tuple[int, int] | None) -> str | None:
 def check_boxes(image: LabelledImage) -> Iterator[Problem]:
     """The labels of `image` that have a `box_fault`."""
     for label in image.labels if not image.in_shares else ():
-        if fault := box_fault(label, image.size):
+        fault = box_fault(label, image.size)
+        if fault:
             values = label.ground_box or label.box or label.spherical_box or ()
             box = ", ".join(f"{value:g}" for value in values)
             message = f"the {label.name} at ({box}) in {image.name} {fault}"
@@ -98,6 +99,7 @@ def check_splits(splits: dict[str, list[LabelledImage]], root: Path) -> Iterator
     for first, second in combinations(paths, 2):
         if "trainval" in (first, second) and {first, second} & {"train", "val"}:
             continue
-        if shared := paths[first] & paths[second]:
+        shared = paths[first] & paths[second]
+        if shared:
             message = f"splits {first} and {second} share {len(shared)} images, such as this one"
             yield Problem("overlapping splits", str(min(shared)), message)

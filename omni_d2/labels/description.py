@@ -153,7 +153,8 @@ def camera_file_in(folder: Path) -> Path | None:
 
 
 def _latitude(camera: dict[str, Any]) -> tuple[float, float] | None:
-    if (model := text(camera, "model") or "equirectangular").lower() != "equirectangular":
+    model = text(camera, "model") or "equirectangular"
+    if model.lower() != "equirectangular":
         raise ValueError(f"only equirectangular goes here; for {model}, write `camera: FILE`")
     return read_latitude(camera) if "latitude" in camera else None
 

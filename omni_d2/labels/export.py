@@ -124,7 +124,8 @@ def _write_voc(
 def _write_yolo(
     folder: Path, stem: str, images: list[LabelledImage], ids: dict[str, Identifier]
 ) -> dict[str, str]:
-    (home := folder / "labels" / stem).mkdir(parents=True)
+    home = folder / "labels" / stem
+    home.mkdir(parents=True)
     for image in images:
         single = replace(image, labels=[label for label in image.labels if not label.crowd])
         write_yolo(home / f"{image.path.stem}.txt", _within_image(single), list(ids))

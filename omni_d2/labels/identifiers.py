@@ -152,25 +152,33 @@ def _sets_in(folder: Path, version: int) -> list[Path]:
 def _claims_of_sets(
     root: Path, sets: list[Path], folder: Path, files: list[Path]
 ) -> Iterator[tuple[Path, _Claim]]:
-    wanted = {name_key(file.name): file for file in files}
-    hint = next(iter(wanted)) if len(wanted) == 1 and next(iter(wanted)).isascii() else ""
-    categories: dict[str, Identifier] = {}
+    categories: dict[str, Identifier] = {}  # every claim gets those of all the files
     for source in sets:
-        index = _read_index(source, source.stat().st_mtime_ns)
-        if not index:
-            continue
-        categories |= {k: v for k, v in _categories(source, index).items() if k not in categories}
+        by_name, own = _read_set(source, source.stat().st_mtime_ns)
+        categories |= {name: key for name, key in own.items() if name not in categories}
         order = precedence(root, source, is_set=True)
-        for entry in index.images:
-            name = str(entry.file_name)
-            file = wanted.get(name_key(name)) if hint in name.lower() else None
-            closeness = file and _closeness(root, source, stated_path(name).parent, folder, file)
-            if file and closeness:
-                yield file, _Claim((order[0], *closeness, *order), (as_id(entry.id), categories))
+        for file in files if by_name else ():
+            for entry in by_name.get(name_key(file.name), ()):
+                stated = stated_path(entry.file_name).parent
+                closeness = _closeness(root, source, stated, folder, file)
+                if closeness:
+                    ids = as_id(entry.id), categories
+                    yield file, _Claim((order[0], *closeness, *order), ids)
 
 
-@functools.lru_cache(maxsize=4)
-def _read_index(source: Path, version: int) -> _Index | None:
+@functools.lru_cache(maxsize=1024)
+def _read_set(source: Path, version: int) -> tuple[dict[str, list[_Image]], dict[str, Identifier]]:
+    """A COCO file's images by `name_key`, and its category ids. Both are empty for other files."""
+    index = _read_index(source)
+    if not index:
+        return {}, {}
+    by_name = defaultdict(list)
+    for entry in index.images:
+        by_name[name_key(str(entry.file_name))].append(entry)
+    return by_name, _categories(source, index)
+
+
+def _read_index(source: Path) -> _Index | None:
     if not read_head(source).lstrip().startswith("{"):
         return None
     try:
@@ -234,11 +242,14 @@ def _claims_of_folders(
         order = precedence(root, place, is_set=False)
         for file in files:
             source = _label_file(place, file)
+            # YOLO's images without objects have no file.
             is_yolos = source.suffix == ".txt" if source else place == mirror != folder
             closeness = (source or is_yolos) and _closeness(root, place, Path(), folder, file)
-            if closeness and (source or classes(place)):  # YOLO's backgrounds have no file
-                ids = image_name(file.name), classes(place) if is_yolos else {}
-                yield file, _Claim((order[0], *closeness, *order), ids)
+            if not closeness:
+                continue
+            known = classes(place) if is_yolos else {}
+            if known or not is_yolos:
+                yield file, _Claim((order[0], *closeness, *order), (image_name(file.name), known))
 
 
 def _mirrored(name: str) -> str:
@@ -246,7 +257,10 @@ def _mirrored(name: str) -> str:
 
 
 def _yolo_classes(root: Path, places: list[Path], labels: Path) -> dict[str, Identifier]:
-    """Without a list, they are the numbers that the first label files have."""
+    """Without a list, they are the numbers that the first label files have.
+
+    If the list lies just above `root`, there are none: the data set is the folder with the list.
+    """
     above = [folder for folder in labels.parents if folder.is_relative_to(root)]
     for folders in ([labels, *above], places):
         files = [file for each in folders for file in files_in(each, class_lists.SUFFIXES)]
@@ -254,6 +268,9 @@ def _yolo_classes(root: Path, places: list[Path], labels: Path) -> dict[str, Ide
         if nearest:
             names = class_lists.read_classes(nearest).names or {}
             return {names[number]: number for number in sorted(names)}
+    outer = [file for each in root.parents[:2] for file in files_in(each, class_lists.SUFFIXES)]
+    if class_lists.lists_among(outer):
+        return {}
     sampled = (f for f in files_in(labels, (".txt",))[:_SAMPLED_LABELS] if is_yolo(read_head(f)))
     words = {line.split()[0] for file in sampled for line in read_lines(file)}
     return {str(number): number for number in sorted(map(int, filter(str.isdecimal, words)))}

@@ -270,6 +270,15 @@ def test_the_ids_of_yolo_come_from_its_list_alone(write):
     assert identifiers_in(root, list(expected)) == expected
 
 
+def test_a_recording_leaves_its_ids_to_the_set_that_names_the_classes(write):
+    root = write({"day/r2/a.jpg": None, "day/r2/a.txt": yolo(10)})
+    image = root / "day/r2/a.jpg"
+    assert identifiers_in(image.parent, [image]) == {image: ("a", {"0": 0})}
+    write({"obj.names": "ball"})
+    assert identifiers_in(image.parent, [image]) == {}
+    assert identifiers_in(root, [image]) == {image: ("a", {"ball": 0})}
+
+
 @pytest.mark.parametrize("broken", ["x.json", "dataset.yaml"])
 def test_faulty_labels_give_no_ids_and_no_error(broken, write):
     root = write({"a.jpg": None, broken: '{"images": [{'})
