@@ -156,7 +156,7 @@ def _claims_of_sets(
     for source in sets:
         by_name, own = _read_set(source, source.stat().st_mtime_ns)
         categories |= {name: key for name, key in own.items() if name not in categories}
-        order = precedence(root, source, is_set=True)
+        order = precedence(root, source, "set")
         for file in files if by_name else ():
             for entry in by_name.get(name_key(file.name), ()):
                 stated = stated_path(entry.file_name).parent
@@ -210,7 +210,7 @@ def _closeness(
     for rival, theirs in _rivals(root, labels, stated, folder):
         if theirs > own and (rival / file.name).is_file():
             return None
-    return -own[0], -own[1]
+    return -own[0], -own[1], -own[-1]
 
 
 _kinship = functools.lru_cache(maxsize=256)(kinship)
@@ -239,7 +239,7 @@ def _claims_of_folders(
     classes = functools.cache(lambda place: _yolo_classes(root, places, place))
     mirror = root.joinpath(*(_mirrored(name) for name in parts_below(root, folder)))
     for place in filter(Path.is_dir, places):
-        order = precedence(root, place, is_set=False)
+        orders = [precedence(root, place, kind) for kind in ("documents", "yolo")]
         for file in files:
             source = _label_file(place, file)
             # YOLO's images without objects have no file.
@@ -248,6 +248,7 @@ def _claims_of_folders(
             if not closeness:
                 continue
             known = classes(place) if is_yolos else {}
+            order = orders[is_yolos]
             if known or not is_yolos:
                 yield file, _Claim((order[0], *closeness, *order), (image_name(file.name), known))
 

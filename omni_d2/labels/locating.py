@@ -15,7 +15,7 @@ LABEL_FOLDERS, IMAGE_FOLDERS = ("annotations", "labels"), ("jpegimages", "images
 _SUFFIXES = frozenset((*IMAGE_SUFFIXES, ".xml", ".json", ".txt"))
 _SAYS_IMAGES = re.compile("image|img|frame|photo|picture")
 
-Kinship = tuple[int, int, bool, bool]
+Kinship = tuple[int, int, bool, bool, int]
 
 
 def image_name(file_name: str) -> str:
@@ -69,16 +69,18 @@ def kinship(root: Path, labels: Path, stated: Path, folder: Path) -> Kinship:
     own_names = "/".join(parts_below(root, labels)).lower()
     own_split = split_along(root, labels)
     names = [name.lower() for name in parts_below(root, folder)]
-    score = 0
+    score = letters = 0  # by the letters, clip_2.json prefers clip_2/ to clip/
     for name in names[: max(0, len(names) - ending)]:
         if name in LABEL_FOLDERS or name in IMAGE_FOLDERS:
             continue
         split = split_of(name)
         if _has_word(own_names, name) or (split and split == own_split):
             score += 1
+            letters += 0 if split else len(name)
         elif (split and own_split) or not (split or _SAYS_IMAGES.search(name)):
             score -= 1
-    return ending, score, folder == labels, any(name in IMAGE_FOLDERS for name in names)
+    is_usual = any(name in IMAGE_FOLDERS for name in names)
+    return ending, score, folder == labels, is_usual, letters
 
 
 def _has_word(text: str, word: str) -> bool:

@@ -10,7 +10,7 @@ from .formats import FORMAT_NAMES, of_many_images, of_one_image, ultralytics, wo
 from .locating import LABEL_FOLDERS, ImageIndex, kinship
 from .pairing import add_backgrounds, attach_files
 from .records import LabelledImage, LabelSet
-from .splits import TRAINING_SPLITS, paths_of, split_along
+from .splits import TRAINING_SPLITS, parts_below, paths_of, split_along, split_of
 from .survey import Source, Survey, precedence
 
 Folders = tuple[Path, ...]
@@ -89,17 +89,18 @@ class Sources:
         return self.root, labels.parent.parent if in_usual_folder else labels.parent
 
     def _precedence(self, source: Source) -> tuple:
-        return precedence(self.root, source.place, source.kind == "set")
+        return precedence(self.root, source.place, source.kind)
 
     def _without_strays(self, sources: list[Source]) -> list[Source]:
         """Beside training labels in a usual place, others are likely drafts or predictions."""
         splits = {source: split_along(self.root, source.place) for source in sources}
         has_training = not set(splits.values()).isdisjoint(TRAINING_SPLITS)
-        usual = [source for source in sources if self._precedence(source)[0] == 0]
+        usual = {source for source in sources if self._precedence(source)[0] == 0}
         has_usual = any(splits[source] not in ("val", "test") for source in usual)
         for source in sources:
             below = (source.kind == s.kind and source.place.is_relative_to(s.folder) for s in usual)
-            is_stray = has_usual and self._precedence(source)[0] and not any(below)
+            in_split_folder = any(map(split_of, parts_below(self.root, source.place)[:1]))
+            is_stray = has_usual and source not in usual and not (in_split_folder or any(below))
             if is_stray or (has_training and not splits[source]):
                 self.left_out[source] = "it is in no split"
         return [source for source in sources if source not in self.left_out]

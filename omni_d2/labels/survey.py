@@ -36,20 +36,23 @@ class Source(NamedTuple):
         return self.files[0].parent
 
 
-def precedence(root: Path, place: Path, is_set: bool) -> tuple[int, bool, bool, bool]:
+def precedence(root: Path, place: Path, kind: str) -> tuple[int, bool, bool, bool, bool]:
     """A key that sorts the labels of the same images, with those to use first.
 
     Args:
         root: the data set's folder.
-        place: a label file for many images if `is_set`, or else a folder of label files.
+        place, kind: as in a `Source`.
 
     Returns:
         A tuple that starts with the number of folders on the way that have no usual name.
     """
+    is_set = kind == "set"
     folders = [name.lower() for name in parts_below(root, place.parent if is_set else place)]
     usual = (*LABEL_FOLDERS, *IMAGE_FOLDERS)
     depth = sum(name not in usual and not split_of(name) for name in folders)
-    return depth, not split_along(root, place), set(folders).isdisjoint(LABEL_FOLDERS), is_set
+    is_apart = not set(folders).isdisjoint(LABEL_FOLDERS)
+    # YOLO beside another format is mostly converted from it, and says less.
+    return depth, not split_along(root, place), kind == "yolo", not is_apart, is_set
 
 
 def labels_one_image(head: str) -> bool:

@@ -58,7 +58,7 @@ def kinds(dataset):
 )
 def test_recordings_whose_frames_share_names(labels, images, load):
     writer = {"json": lambda x: coco(x, "0.jpg"), "xml": voc, "txt": yolo}[labels.split(".")[1]]
-    recordings = {"clip_1": 10, "clip_10": 20, "Hall 2": 30}
+    recordings = {"clip": 5, "clip_1": 10, "clip_10": 20, "Hall 2": 30}
     files = {labels.format(name): writer(left) for name, left in recordings.items()}
     expected = {f"{images.format(name)}/0.jpg": [left] for name, left in recordings.items()}
     dataset = load(files | dict.fromkeys(expected))
@@ -141,6 +141,17 @@ def test_yolo_splits_that_share_a_folder_of_images_take_none_of_each_other(load)
     dataset = load(files | {f"images/{name}.jpg": None for name in "abc"})
     assert lefts(dataset, "train") == {"images/a.jpg": [10], "images/c.jpg": []}
     assert lefts(dataset, "test") == {"images/b.jpg": [20]}
+
+
+def test_a_split_may_lie_deeper_than_another(load):
+    files = {"train/a.xml": voc(10), "val/r3/a.xml": voc(20)}
+    dataset = load(files | {"train/a.jpg": None, "val/r3/a.jpg": None})
+    assert (lefts(dataset, "val"), dataset.problems) == ({"val/r3/a.jpg": [20]}, [])
+
+
+def test_of_several_formats_yolo_is_the_last_choice(load):
+    dataset = load({"x.json": coco(10, "a.jpg"), "labels/a.txt": yolo(20), "images/a.jpg": None})
+    assert (lefts(dataset), kinds(dataset)) == ({"images/a.jpg": [10]}, ["unused labels"])
 
 
 def test_a_folder_of_backgrounds_counts_once(load):
