@@ -35,14 +35,17 @@ def check_image(image: LabelledImage) -> Iterator[Problem]:
 
 
 def _scale_to_pixels(labels: list[Label], size: tuple[int, int]) -> None:
-    def scaled(shares: tuple[float, ...] | None) -> tuple[float, ...] | None:
-        return shares and tuple(round(share * side, 3) for share, side in zip(shares, cycle(size)))
+    def scaled(shares: tuple[float, ...]) -> tuple[float, ...]:
+        return tuple([round(share * side, 3) for share, side in zip(shares, cycle(size))])
 
     for label in labels:
-        label.box, label.polygon = scaled(label.box), scaled(label.polygon)
+        if label.polygon:
+            label.polygon = scaled(label.polygon)
         if label.rotated_box:  # it turns in pixels, not in shares
-            label.rotated_box = (*(scaled(label.rotated_box[:4]) or ()), label.rotated_box[4])
+            label.rotated_box = (*scaled(label.rotated_box[:4]), label.rotated_box[4])
             label.box = tuple(round(x, 3) for x in bounds(rotated_corners(label.rotated_box)))
+        elif label.box:
+            label.box = scaled(label.box)
 
 
 def _sides(size: tuple[int, int] | None) -> str:
@@ -79,7 +82,8 @@ def box_fault(label: Label, size: tuple[int, int] | None) -> str | None:
 def check_boxes(image: LabelledImage) -> Iterator[Problem]:
     """The labels of `image` that have a `box_fault`."""
     for label in image.labels if not image.in_shares else ():
-        if fault := box_fault(label, image.size):
+        fault = box_fault(label, image.size)
+        if fault:
             values = label.ground_box or label.box or label.spherical_box or ()
             box = ", ".join(f"{value:g}" for value in values)
             message = f"the {label.name} at ({box}) in {image.name} {fault}"
@@ -95,6 +99,7 @@ def check_splits(splits: dict[str, list[LabelledImage]], root: Path) -> Iterator
     for first, second in combinations(paths, 2):
         if "trainval" in (first, second) and {first, second} & {"train", "val"}:
             continue
-        if shared := paths[first] & paths[second]:
+        shared = paths[first] & paths[second]
+        if shared:
             message = f"splits {first} and {second} share {len(shared)} images, such as this one"
             yield Problem("overlapping splits", str(min(shared)), message)

@@ -58,7 +58,7 @@ def kinds(dataset):
 )
 def test_recordings_whose_frames_share_names(labels, images, load):
     writer = {"json": lambda x: coco(x, "0.jpg"), "xml": voc, "txt": yolo}[labels.split(".")[1]]
-    recordings = {"clip_1": 10, "clip_10": 20, "Hall 2": 30}
+    recordings = {"clip": 5, "clip_1": 10, "clip_10": 20, "Hall 2": 30}
     files = {labels.format(name): writer(left) for name, left in recordings.items()}
     expected = {f"{images.format(name)}/0.jpg": [left] for name, left in recordings.items()}
     dataset = load(files | dict.fromkeys(expected))
@@ -134,6 +134,46 @@ def test_predictions_and_drafts_are_reported_not_trained_on(stray, load):
     dataset = load(files | {f"{stray}/b.txt": yolo(20), "runs/detect/predict/b.jpg": None})
     assert lefts(dataset) == {"images/a.jpg": [10], "images/b.jpg": []}
     assert kinds(dataset) == ["unused labels"]
+
+
+def test_yolo_splits_that_share_a_folder_of_images_take_none_of_each_other(load):
+    files = {"labels/train/a.txt": yolo(10), "labels/test/b.txt": yolo(20)}
+    dataset = load(files | {f"images/{name}.jpg": None for name in "abc"})
+    assert lefts(dataset, "train") == {"images/a.jpg": [10], "images/c.jpg": []}
+    assert lefts(dataset, "test") == {"images/b.jpg": [20]}
+
+
+def test_a_split_may_lie_deeper_than_another(load):
+    files = {"train/a.xml": voc(10), "val/r3/a.xml": voc(20)}
+    dataset = load(files | {"train/a.jpg": None, "val/r3/a.jpg": None})
+    assert (lefts(dataset, "val"), dataset.problems) == ({"val/r3/a.jpg": [20]}, [])
+
+
+def test_of_several_formats_yolo_is_the_last_choice(load):
+    dataset = load({"x.json": coco(10, "a.jpg"), "labels/a.txt": yolo(20), "images/a.jpg": None})
+    assert (lefts(dataset), kinds(dataset)) == ({"images/a.jpg": [10]}, ["unused labels"])
+
+
+def test_a_folder_of_backgrounds_counts_once(load):
+    files = {"labels/x/a.txt": yolo(10), "labels/y/b.txt": yolo(20)}
+    dataset = load(files | dict.fromkeys(["images/x/a.jpg", "images/y/b.jpg", "images/z/c.jpg"]))
+    assert sorted(image.name for image in dataset.images) == ["a", "b", "c"]
+
+
+def test_stale_paths_in_the_list_of_a_data_yaml(load):
+    files = {"data.yaml": "names: [car]\ntrain: all.txt", "all.txt": "/old/frames/a.jpg"}
+    dataset = load(files | {"images/day1/a.jpg": None, "labels/day1/a.txt": yolo(10)})
+    assert (lefts(dataset), kinds(dataset)) == ({"images/day1/a.jpg": [10]}, [])
+
+
+def test_labels_outside_the_root_and_one_label_file_in_a_subfolder(write):
+    files = {"annotations/1k/x.json": coco(10, "a.jpg"), "images/1k/a.jpg": None}
+    files |= {"images/2k/a.jpg": None}
+    files |= {"images/1k/dataset.yml": "splits: {all: {labels: ../../annotations/1k/x.json}}"}
+    root = write(files)
+    assert lefts(load_dataset(root / "images/1k")) == {"a.jpg": [10]}
+    (root / "images/1k/dataset.yml").unlink()
+    assert lefts(load_dataset(root / "annotations/1k/x.json")) == {"images/1k/a.jpg": [10]}
 
 
 def test_class_lists_that_disagree_are_reported(load):
@@ -239,6 +279,15 @@ def test_the_ids_of_yolo_come_from_its_list_alone(write):
     root = write(files | {"data.yaml": "names: [bus, car]"})
     expected = {root / f"images/val/{name}.jpg": (name, {"bus": 0, "car": 1}) for name in "ab"}
     assert identifiers_in(root, list(expected)) == expected
+
+
+def test_a_recording_leaves_its_ids_to_the_set_that_names_the_classes(write):
+    root = write({"day/r2/a.jpg": None, "day/r2/a.txt": yolo(10)})
+    image = root / "day/r2/a.jpg"
+    assert identifiers_in(image.parent, [image]) == {image: ("a", {"0": 0})}
+    write({"obj.names": "ball"})
+    assert identifiers_in(image.parent, [image]) == {}
+    assert identifiers_in(root, [image]) == {image: ("a", {"ball": 0})}
 
 
 @pytest.mark.parametrize("broken", ["x.json", "dataset.yaml"])

@@ -38,7 +38,9 @@ def read_coco(document: dict[str, Any], source: Path, angles: Angles, found: Lab
         width, height = map(int, numbers(sides, 2, f"the size of image {key}"))
         size = (width, height) if width and height else None
         path = stated_path(entry["file_name"])
-        images[key] = LabelledImage(image_name(path.name), path, source, size, id=entry["id"])
+        images[key] = LabelledImage(
+            image_name(path.name), path, source, size, id=as_id(entry["id"])
+        )
     used, fifths = set(), []
     for annotation in document.get("annotations") or []:
         where = f"annotation {annotation.get('id', '')}".strip()
@@ -71,7 +73,7 @@ def category_ids(categories: list[dict[str, Any]], used: Container[str]) -> dict
         used: the `id_key`s that annotations have. Of two categories with one name, that one counts.
     """
     entries, names = _by_id(categories, "category"), _class_names(categories)
-    ids = {names[key]: entries[key]["id"] for key in sorted(names, key=used.__contains__)}
+    ids = {names[key]: as_id(entries[key]["id"]) for key in sorted(names, key=used.__contains__)}
     return {name: ids[name] for name in names.values()}
 
 
@@ -82,8 +84,13 @@ def _class_names(categories: list[dict[str, Any]]) -> dict[str, str]:
 
 def id_key(identifier: Any) -> str:
     """The text by which an `identifier` is compared: 7, 7.0 and "7" are one id."""
+    return str(as_id(identifier))
+
+
+def as_id(identifier: Any) -> Any:
+    """An `identifier` as a file has it, but 7.0 as 7."""
     whole = isinstance(identifier, float) and identifier.is_integer()
-    return str(int(identifier) if whole else identifier)
+    return int(identifier) if whole else identifier
 
 
 def _id_order(key: str) -> tuple[int, str]:
@@ -101,14 +108,12 @@ def _by_id(entries: list[dict[str, Any]], what: str) -> dict[str, dict[str, Any]
 
 
 def _label(annotation: dict[str, Any], name: str, width: int, angles: Angles, where: str) -> Label:
-    label = Label(
-        name,
-        difficult=flag(
-            annotation.get("difficult") or annotation.get("ignore"), f"a flag of {where}"
-        ),
-        crowd=flag(annotation.get("iscrowd"), f"iscrowd of {where}"),
-        area=number(annotation.get("area") or 0, f"area of {where}") or None,
-    )
+    label = Label(name)
+    difficult = annotation.get("difficult") or annotation.get("ignore")
+    if difficult or annotation.get("iscrowd"):
+        label.difficult = flag(difficult, f"difficult or ignore of {where}")
+        label.crowd = flag(annotation.get("iscrowd"), f"iscrowd of {where}")
+    label.area = float(annotation.get("area") or 0) or None
     spherical, ground, box = map(annotation.get, ("spherical_box", "ground_box", "bbox"))
     if spherical:
         padded = [*spherical, 0] if len(spherical) == 4 else spherical
@@ -116,7 +121,7 @@ def _label(annotation: dict[str, Any], name: str, width: int, angles: Angles, wh
     if ground:
         label.ground_box = numbers(ground, 4, f"ground_box of {where}")
     label.polygon = _polygon(annotation.get("segmentation"), width)
-    mode = id_key(annotation.get("bbox_mode", _XYWH))
+    mode = id_key(annotation["bbox_mode"]) if "bbox_mode" in annotation else _XYWH
     if mode not in (_XYXY, _XYWH, _XYWHA):
         raise ValueError(f"bbox_mode of {where} should be 0 (XYXY), 1 (XYWH) or 4 (XYWHA)")
     if isinstance(box, list) and len(box) == 5:
