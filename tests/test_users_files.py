@@ -136,7 +136,7 @@ def test_scoring_again_keeps_the_runs_scores(run, tmp_path):
 
 
 def test_drawn_pictures_and_copies_never_count_as_training_images(run, tmp_path):
-    assert run("convert data yolo --to yolo", tmp_path := tmp_path / "project") == 0
+    assert run("convert data yolo --to yolo", tmp_path / "project") == 0
     (flat := tmp_path / "flat").mkdir()
     for file in Path("yolo").glob("*/train/*"):
         shutil.copy(file, flat)

@@ -15,6 +15,7 @@ from ..checkpoints import read_checkpoint
 from ..config.checks import leaves, same_value
 from ..errors import InputError
 from ..io.documents import refuse_alias_bomb
+from ..io.unledgered import json_as_written
 
 _LOG_LINE = re.compile(rb"(?m)^\[\d\d/\d\d [\d:]{8}\] omni_d2\.")
 _SCORE_KEYS = {
@@ -27,7 +28,10 @@ _SCORE_KEYS = {
 def holds_a_run(folder: Path) -> bool:
     """Whether omni_d2 has logged a run in `folder`. Without that, nothing in it is taken over."""
     log = folder / "log.txt"
-    return log.is_file() and bool(_LOG_LINE.search(log.read_bytes()))
+    if not log.is_file():
+        return False
+    # 0.2.0 appended to a user's own log.txt, and left its lock beside it.
+    return is_log(log) or ((folder / ".lock").exists() and bool(_LOG_LINE.search(log.read_bytes())))
 
 
 def is_log(path: Path) -> bool:
@@ -71,12 +75,9 @@ def is_scores(path: Path) -> bool:
     """Whether `path` has the name, the keys and the very layout of one of our files of scores."""
     if path.name not in _SCORE_KEYS:
         return False
-    content, indent = path.read_bytes(), None if path.name.startswith("coco") else 2
-    try:
-        as_written = json.dumps(json.loads(content), indent=indent).encode() == content
-    except ValueError:
+    if json_as_written(path, None if path.name.startswith("coco") else 2) is None:
         return False
-    return as_written and any(key in content for key in _SCORE_KEYS[path.name])
+    return any(key in path.read_bytes() for key in _SCORE_KEYS[path.name])
 
 
 def is_config(path: Path, checkpoint: Path) -> bool:

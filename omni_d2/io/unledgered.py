@@ -1,4 +1,4 @@
-"""Tells pictures that omni_d2 drew where no ledger lists them.
+"""Tells files that omni_d2 wrote where no ledger lists them.
 
 Release 0.2.0 kept no ledger, and a copy of a folder's files may lack it.
 """
@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 JOURNAL = "journal.jsonl"
 PICTURES = "pictures"
@@ -32,6 +33,16 @@ def is_drawn(path: Path) -> bool:
     with path.open("rb") as file:
         head = file.read(len(_OUR_JPEG))
     return head.startswith(_OUR_JPEG) or head[4:12] == b"ftypisom"
+
+
+def json_as_written(path: Path, indent: int | None = 2) -> Any:
+    """The values in the file at `path`, if it is JSON in our very layout, with that `indent`."""
+    content = path.read_bytes()
+    try:
+        values = json.loads(content)
+    except (ValueError, RecursionError):
+        return None
+    return values if json.dumps(values, indent=indent).encode() == content else None
 
 
 def picture_name(name: str, is_video: bool) -> str:

@@ -28,7 +28,7 @@ NEEDS_A_CAMERA = (
 )
 _PIXELS_PER_PROPOSAL = 3200  # a larger input gets at least so many
 _PROPOSALS_PER_OBJECT = 4  # with fewer, the objects found may have crowded others out
-_MOST_PASSES = 4
+_MOST_PROPOSALS = 4000  # unless the config asks for more
 
 logger = logging.getLogger(__name__)
 
@@ -125,17 +125,19 @@ class PanoramaRCNN(GeneralizedRCNN):
         """The limits on proposals grow with the input, and again while it proves crowded."""
         features = self.backbone(images.tensor)
         propose = rpn.proposer(features, images.image_sizes)
-        allowed = max(rpn.post_nms_topk[False], USUAL_LIMIT)
-        room = max(1, images.tensor[0, 0].numel() / _PIXELS_PER_PROPOSAL / allowed)
-        room = max(room, self.least_proposals / allowed)
-        for _ in range(_MOST_PASSES):
-            detections, _ = self.roi_heads(images, features, propose(room), None)
+        usual = max(rpn.post_nms_topk[False], USUAL_LIMIT)
+        by_size = min(images.tensor[0, 0].numel() // _PIXELS_PER_PROPOSAL, _MOST_PROPOSALS)
+        allowed = max(usual, by_size, self.least_proposals)
+        while True:
+            detections, _ = self.roi_heads(images, features, propose(allowed / usual), None)
             sure = max(int((found.scores >= SURE).sum()) for found in detections)
-            if sure * _PROPOSALS_PER_OBJECT < room * allowed:
+            needed = sure * _PROPOSALS_PER_OBJECT
+            if needed < allowed:
                 return detections
-            room = max(2 * room, 2 * sure * _PROPOSALS_PER_OBJECT / allowed)
-        _report_crowd()
-        return detections
+            if allowed >= _MOST_PROPOSALS:
+                _report_crowd()
+                return detections
+            allowed = min(2 * needed, _MOST_PROPOSALS)
 
     def _at_input_size(self, given: Input) -> Input:
         """detectron2's own tools choose a size by the shorter side, and give no camera."""

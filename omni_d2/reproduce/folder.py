@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ..io.output_folder import OutputFolder
+from ..io.unledgered import json_as_written
 
 SETTINGS, TIMINGS = "study.json", "seconds_per_step"
 ROLE = "study"
@@ -28,7 +29,9 @@ class StudyFolder(OutputFolder):
 
     def _take_over_earlier_study(self) -> None:
         for path in self.path.glob(f"{TIMINGS}/*.json"):
-            self.recognise(f"{TIMINGS}/{path.name}", ROLE, lambda x: isinstance(_parsed(x), float))
+            self.recognise(
+                f"{TIMINGS}/{path.name}", ROLE, lambda x: isinstance(json_as_written(x), float)
+            )
         self.recognise("tables.json", ROLE, _holds_tables)
         # Nothing tells whether someone has edited these, so new ones are written beside them.
         for pattern in ("tables.md", *_PLOTS):
@@ -36,20 +39,13 @@ class StudyFolder(OutputFolder):
                 self.recognise(path.name, ROLE, Path.is_file, proven=False)
 
 
-def _parsed(path: Path) -> Any:
-    try:
-        return json.loads(path.read_bytes())
-    except ValueError:
-        return None
-
-
 def _holds_settings(path: Path) -> bool:
-    settings = _parsed(path)
+    settings = json_as_written(path)
     return isinstance(settings, dict) and settings.keys() == _SETTING_KEYS
 
 
 def _holds_tables(path: Path) -> bool:
-    tables = _parsed(path)
+    tables = json_as_written(path)
     return isinstance(tables, list) and all(
         isinstance(table, dict) and table.keys() == {"number", "title", "rows"} for table in tables
     )

@@ -93,8 +93,14 @@ def _curves(objects: Detections) -> list[np.ndarray]:
     else:  # near a pole, an edge needs many points
         pixels = camera.project_level(spherical_outlines(objects.spherical, _POINTS_PER_EDGE))[0]
         dense = camera.unwrapped(pixels[:, [*range(4 * _POINTS_PER_EDGE), 0]]).float().numpy()
-        curves = [cv2.approxPolyDP(curve, 0.3, False)[:, 0].astype(float) for curve in dense]
+        curves = list(map(_thinned, dense))
     return [_on_both_sides(curve, camera.width) if camera.wraps else curve for curve in curves]
+
+
+def _thinned(curve: np.ndarray) -> np.ndarray:
+    """OpenCV would drop the last edge of a curve that ends where it starts."""
+    corners = cv2.approxPolyDP(curve[:-1], 0.3, False)[:, 0]
+    return np.concatenate([corners, curve[-1:]], dtype=float)
 
 
 def _on_both_sides(curve: np.ndarray, width: int) -> np.ndarray:

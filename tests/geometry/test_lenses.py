@@ -72,6 +72,8 @@ def random_rays(count=4000):
 
 def reference_pixels(lens, rays):
     """OpenCV's, or else the model's formula, with pixel centres on integers."""
+    if isinstance(lens, Unified | DoubleSphere | ExtendedUnified) and not hasattr(cv2, "omnidir"):
+        pytest.skip("the reference is in OpenCV's contrib build")
     (fx, fy), (cx, cy), zero = lens.focal, np.subtract(lens.centre, 0.5), np.zeros(3)
     matrix = np.array([[fx, lens.skew[0], cx], [lens.skew[1], fy, cy], [0, 0, 1]])
     if isinstance(lens, Unified):
