@@ -25,7 +25,6 @@ dependencies:
   - tensorboard >=2.18
   - tqdm >=4.66
   - psutil >=5.9.4
-  - defusedxml >=0.7.1
   - pip
   - setuptools
   - pytest

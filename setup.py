@@ -2,7 +2,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="omni_d2",
-    version="0.2.0",
+    version="0.3.0",
     description="Object detection on panoramas, mirrors and fisheyes, as a detectron2 extension",
     python_requires=">=3.11",
     packages=[*find_packages(include=["omni_d2*"]), "omni_d2.configs"],
@@ -11,7 +11,6 @@ setup(
     # The tests pass with exactly these versions, on Python 3.11.
     install_requires=[
         "av>=14.1",
-        "defusedxml>=0.7.1",
         "e3nn>=0.6",
         "filelock>=3.7",
         "fvcore>=0.1.5.post20221221",

@@ -33,6 +33,7 @@ def _people_found(weights: Path, setup: Setup) -> float:
 
 
 def run(setup: Setup) -> Iterator[Row]:
+    """Measure with the inputs and the device of `setup`, and give a row for each case."""
     write_people_scenes(setup.scratch / "five", 0, _IMAGES, _CAMERA, counts=(5, 5), seed=1)
     agent = setup.agent  # its time depends on what it finds, so it must be trained
     if agent is None:

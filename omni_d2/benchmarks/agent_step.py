@@ -50,6 +50,7 @@ def _seconds(config: str, data: Path, setup: Setup) -> tuple[float, float]:
 
 
 def run(setup: Setup) -> Iterator[Row]:
+    """Measure with the inputs and the device of `setup`, and give a row for each case."""
     write_people_scenes(data := setup.scratch / "people", 12, 0, GENERIC_MIRROR.resized(1024, 1024))
     for config in ("omnidrl/fast.yaml", "omnidrl/paper.yaml"):
         step, passes = in_process(_seconds, config, data, setup)

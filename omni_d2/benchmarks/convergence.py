@@ -15,6 +15,7 @@ _RUNS = (
 
 
 def run(setup: Setup) -> Iterator[Row]:
+    """Measure with the inputs and the device of `setup`, and give a row for each case."""
     if setup.data is None:
         yield {"not measured": "it trains on labelled panoramas: give --data"}
         return

@@ -92,6 +92,7 @@ def _pycocotools(classes: int, *counts: int) -> Work:
 
 
 def run(setup: Setup) -> Iterator[Row]:
+    """Measure with the inputs and the device of `setup`, and give a row for each case."""
     for case in _CASES:
         peer = measure(_pycocotools, *case, device="cpu")
         for overlap in ("wrapped", "spherical"):

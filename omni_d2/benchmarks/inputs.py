@@ -20,7 +20,7 @@ _SCENES = 4
 
 
 def panoramas(setup: Setup, count: int) -> Path:
-    """The images of --data, or so many 4K ones: a few scenes with noise, turned to many angles."""
+    """The folder of `setup`'s --data, or of `count` 4K images: a few noisy scenes, turned."""
     if setup.data:
         return setup.data
     if not (scenes := setup.scratch / "scenes").exists():
@@ -35,6 +35,7 @@ def panoramas(setup: Setup, count: int) -> Path:
 
 
 def stock_config(file: Path | str, weights: Path | str, device: str) -> CfgNode:
+    """detectron2's own config from `file`, for these `weights` on that `device`."""
     quieten_libraries()
     cfg = get_cfg()
     cfg.merge_from_file(str(find_config(file)), allow_unsafe=False)
@@ -43,7 +44,10 @@ def stock_config(file: Path | str, weights: Path | str, device: str) -> CfgNode:
 
 
 def untrained_r50(setup: Setup) -> Path:
-    """Weights that give finite outputs. They cannot tell background, so no proposal is spared."""
+    """A file in the scratch folder of `setup`, with R50-FPN weights that give finite outputs.
+
+    They cannot tell background, so no proposal is filtered out.
+    """
     if not (file := setup.scratch / "r50.pth").exists():
         weights = build_model(stock_config(R50_FPN, "", "cpu")).state_dict()
         for name in (

@@ -22,6 +22,7 @@ _IMAGES = {"cpu": 16, "cuda": 400}
 
 
 def run(setup: Setup) -> Iterator[Row]:
+    """Measure with the inputs and the device of `setup`, and give a row for each case."""
     data, folder = panoramas(setup, _IMAGES[setup.device]), setup.scratch
     weights = setup.checkpoint or untrained_r50(setup)
     config = find_config(setup.config_file or R50_FPN)

@@ -19,6 +19,7 @@ _CASES = ((60, 1024, _CUBE[:1]), (600, 1024, _CUBE[:1]), (300, 512, _CUBE))
 
 
 def run(setup: Setup) -> Iterator[Row]:
+    """Measure with the inputs and the device of `setup`, and give a row for each case."""
     if not find_spec("py360convert"):
         yield {"not measured": "the peer is missing: pip install py360convert"}
         return

@@ -14,6 +14,7 @@ _LABELS = [Label("car", (10 * index, 5, 10 * index + 9, 40)) for index in range(
 
 
 def run(setup: Setup) -> Iterator[Row]:
+    """Measure with the inputs and the device of `setup`, and give a row for each case."""
     commands: dict[str, tuple] = {"--help": ("--help",)}
     for count in _COUNTS:
         (folder := setup.scratch / f"voc{count}").mkdir()

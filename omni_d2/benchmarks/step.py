@@ -41,6 +41,7 @@ def _step(config: str, setup: Setup) -> Work:
 
 
 def run(setup: Setup) -> Iterator[Row]:
+    """Measure with the inputs and the device of `setup`, and give a row for each case."""
     ours = measure(_step, "gscnn/vgg16_whu.yaml", setup, device=setup.device)
     peer = measure(_step, "baselines/faster_rcnn_whu.yaml", setup, device=setup.device)
     yield {

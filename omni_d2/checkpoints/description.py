@@ -52,7 +52,7 @@ class ModelDescription:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
-        """Read what `state_dict` gave in any release, and fill in what the earlier ones lacked."""
+        """Read the `state` that any release stored, and fill in what the earlier ones lacked."""
         refuse_alias_bomb(state["config"])
         classes = list(state["classes"])
         ids = state.get("category_ids") or [*range(1, len(classes) + 1)]
@@ -78,7 +78,7 @@ class ModelDescription:
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        """Nothing to restore: a resumed run is described by its own config."""
+        """Ignore `state`: a resumed run is described by its own config."""
 
 
 def band_camera(cfg: CfgNode) -> Camera | None:

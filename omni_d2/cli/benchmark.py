@@ -26,6 +26,7 @@ _BENCHMARKS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Give `parser` this command's arguments."""
     add = parser.add_argument
     names = "; ".join(f"{name}: {what}" for name, what in _BENCHMARKS.items())
     add("names", nargs="*", metavar="NAME", help=f"(default: all) {names}")
@@ -42,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    """Run the benchmarks that `arguments` name, and print their rows."""
     if unknown := set(arguments.names) - _BENCHMARKS.keys():
         raise InputError(
             f"There is no benchmark {min(unknown)}; there are {', '.join(_BENCHMARKS)}"

@@ -7,6 +7,7 @@ _METHODS = ("gscnn", "omnidrl")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Give `parser` this command's arguments."""
     add = parser.add_argument
     add("--output", type=Path, default=Path("output/demo"), metavar="FOLDER", help="(%(default)s)")
     add("--only", choices=_METHODS, help="run one method alone")
@@ -14,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    """Run the demo as `arguments` say."""
     from ..engine.demo import run_demo
 
     methods = [arguments.only] if arguments.only else _METHODS

@@ -20,6 +20,7 @@ def _budget(text: str) -> float | None:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Give `parser` this command's arguments."""
     add = parser.add_argument
     add("paper", choices=("gscnn", "omnidrl"))
     add("--data", type=Path, required=True, metavar="D", help="a data set's folder or description")
@@ -34,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    """Carry out the study that `arguments` describe, and print its tables."""
     if min(arguments.seeds, arguments.jobs) < 1:
         raise InputError("--seeds and --jobs should be 1 or more")
     if arguments.size == "laptop" and arguments.budget is None:

@@ -9,6 +9,7 @@ _DEFAULTS = {"width": 1024, "tilt": 0.0, "distance": (1.0, 4.0), "per_image": (0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Give `parser` this command's arguments."""
     add = parser.add_argument
     add("folder", type=Path, help="a new or empty folder")
     add("--train", type=int, default=400, metavar="N", help="scenes to train on (%(default)s)")
@@ -31,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    """Write the scenes that `arguments` describe."""
     given = {key for key, value in vars(arguments).items() if value != _DEFAULTS.get(key)}
     if arguments.camera and given & {"width", "tilt"}:
         raise InputError("With --camera, the camera file gives the size and the tilt")

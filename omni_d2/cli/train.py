@@ -8,6 +8,7 @@ from ..errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Give `parser` this command's arguments."""
     add = parser.add_argument
     add("--config-file", required=True, metavar="FILE")
     add("--data", type=Path, metavar="D", help="a data set's folder or description file")
@@ -21,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Start the run that `arguments` describe, and return its exit status."""
     from ..engine import load_config, train_or_evaluate
     from ..engine.launch import Machines, launch
 

@@ -64,7 +64,7 @@ logger = logging.getLogger(__name__)
 
 
 def same_value(a: Any, b: Any) -> bool:
-    """Whether two values of a setting are equal, with lists and tuples alike."""
+    """Whether the values `a` and `b` of a setting are equal, with lists and tuples alike."""
     if isinstance(a, list | tuple) and isinstance(b, list | tuple):
         return len(a) == len(b) and all(map(same_value, a, b))
     return a == b

@@ -14,7 +14,7 @@ _BFLOAT16_FLAGS = {"avx512_bf16", "amx_bf16"}
 
 
 def pick_device(requested: str) -> str:
-    """torch's name for the device that MODEL.DEVICE asks for: "auto", "cpu" or "cuda[:n]"."""
+    """torch's name for the `requested` MODEL.DEVICE: "auto", "cpu" or "cuda[:n]"."""
     if requested == "auto":
         return "cuda" if torch.cuda.is_available() else "cpu"
     if not re.fullmatch(r"cpu|cuda(:\d+)?", requested):
@@ -40,13 +40,13 @@ def _cpu_flags(cpu_info: Path) -> list[str]:
 
 
 def pick_precision(cfg: CfgNode) -> str:
-    """The number type that MODEL.PRECISION means on MODEL.DEVICE: "float32" or "bfloat16"."""
+    """What MODEL.PRECISION in `cfg` means on its device: "float32" or "bfloat16"."""
     if cfg.MODEL.PRECISION != "auto":
         return cfg.MODEL.PRECISION
     return "bfloat16" if has_native_bfloat16(torch.device(cfg.MODEL.DEVICE)) else "float32"
 
 
 def autocast(cfg: CfgNode) -> torch.autocast:
-    """The context that MODEL.PRECISION asks for."""
+    """The context that MODEL.PRECISION in `cfg` asks for."""
     device = torch.device(cfg.MODEL.DEVICE).type
     return torch.autocast(device, torch.bfloat16, enabled=pick_precision(cfg) == "bfloat16")

@@ -41,6 +41,7 @@ class GroundMapper:
 
     @classmethod
     def from_config(cls, cfg: CfgNode, is_train: bool = True) -> dict[str, Any]:
+        """The arguments that `cfg` gives, for training if `is_train`."""
         return {
             "is_train": is_train,
             "flip": cfg.INPUT.RANDOM_FLIP != "none",

@@ -57,10 +57,11 @@ def _in_view(instances: Instances, view: View) -> Detections:
 
 
 def evaluation_input(shot: Shot, image_format: str) -> Input:
-    """The input for detectron2's own evaluation loop, which makes one call for each image.
+    """The input for a `shot` in detectron2's own evaluation loop, which calls a model once.
 
-    A stock model takes its `image`, and scales the results to `height` and `width`. That cannot
-    serve lenses or tiles, so a `PanoramaRCNN` hands itself to the input's `search` instead.
+    A stock model takes its `image`, in `image_format`, and scales the results to `height` and
+    `width`. That cannot serve lenses or tiles, so a `PanoramaRCNN` hands itself to the input's
+    `search`, which shows it the views.
     """
     search = functools.partial(_search, shot, image_format)
     original = {"height": shot.camera.height, "width": shot.camera.width}

@@ -84,6 +84,7 @@ class PanoramaMapper:
 
     @classmethod
     def from_config(cls, cfg: CfgNode, is_train: bool = True) -> dict[str, Any]:
+        """The arguments that `cfg` gives, for training if `is_train`."""
         return {
             "is_train": is_train,
             "latitude": tuple(cfg.INPUT.LATITUDE),

@@ -34,8 +34,10 @@ class SphericalBoxes:
         return f"SphericalBoxes({self.tensor})"
 
     def to(self, device: torch.device | str) -> Self:
+        """The same boxes on `device`."""
         return type(self)(self.tensor.to(device))
 
     @classmethod
     def cat(cls, parts: Sequence[Self]) -> Self:
+        """The boxes of all `parts`, in order."""
         return cls(torch.cat([part.tensor for part in parts]))

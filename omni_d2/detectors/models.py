@@ -64,7 +64,10 @@ class ModelDetector:
         self.runs_on_cpu = cfg.MODEL.DEVICE == "cpu"
 
     def assumed_camera(self, size: tuple[int, int], name: str) -> Camera | None:
-        """That of its training, but only for images of a size that it was trained on."""
+        """The camera of its training, but only for an image of a `size` that it was trained on.
+
+        Any other is a panorama, or where that is unlikely, an error that calls the image `name`.
+        """
         camera, advice = self.camera, "Give its own camera file, by --camera or by `camera=`."
         if camera is None:
             if self.finds_positions:
@@ -81,6 +84,7 @@ class ModelDetector:
         )
 
     def prepare(self, image: Picture, camera: Camera, proposals: Detections | None = None) -> Shot:
+        """Read and resample the `image` of `camera`. Only OmniDRL takes `proposals`."""
         if proposals is not None and not self.finds_positions:
             raise InputError("Only OmniDRL refines proposals")
         shot = self._viewer.shoot(image, camera)
@@ -91,6 +95,7 @@ class ModelDetector:
         return replace(shot, view=replace(shot.view, proposals=self._viewer.carry_in(proposals)))
 
     def detect(self, shot: Shot) -> Detections:
+        """The objects in `shot`. A limit on their number that is reached is logged."""
         with torch.no_grad(), autocast(self.cfg):
             found = shot.search(self._network)
         limit = self.cfg.TEST.DETECTIONS_PER_IMAGE
@@ -99,6 +104,7 @@ class ModelDetector:
         return found
 
     def fingerprint(self, min_score: float | None) -> str:
+        """Of the file MODEL.WEIGHTS, the settings, the classes and `min_score`."""
         settings = {
             key: value
             for key, value in changed_from_stock(self.cfg).items()

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 
 def progress_bar(items: Iterable | None, title: str, **options: Any) -> tqdm:
-    """A tqdm bar over `items`, in the main process alone. Into a file, it updates rarely."""
+    """A tqdm bar of that `title` over `items`, in the main process. To a file, it writes rarely."""
     interval = 0.2 if sys.stderr.isatty() else 30
     hidden = not comm.is_main_process()
     return tqdm(items, title, mininterval=interval, maxinterval=60, disable=hidden, **options)

@@ -30,7 +30,7 @@ def boxes_to_level(boxes: Tensor, mount: Mount) -> Tensor:
 
 
 def boxes_from_level(boxes: Tensor, mount: Mount) -> Tensor:
-    """The inverse of `boxes_to_level`, for [N, 4 or 5] spherical `boxes` in the level frame."""
+    """Turn [N, 4 or 5] spherical `boxes` from the level frame to that of a camera on `mount`."""
     return boxes if mount.is_level else _turned(boxes, mount.to_level.T)
 
 

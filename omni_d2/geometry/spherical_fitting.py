@@ -29,7 +29,7 @@ def enclose_spherical_boxes(boxes: Tensor, camera: Camera) -> Tensor:
 
 
 def rectangle_centres(rectangles: Tensor, camera: Camera) -> Tensor:
-    """The [N, 2] level longitude and latitude of the middles of [N, 4] XYXY `rectangles`."""
+    """[N, 2] level longitudes and latitudes: the middles of `camera`'s [N, 4] XYXY `rectangles`."""
     middles = (rectangles[:, :2] + rectangles[:, 2:]) / 2
     if not (camera.grid and camera.mount.is_level):
         return rays_to_lonlat(camera.unproject_level(middles)[0])

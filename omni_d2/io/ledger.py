@@ -51,7 +51,7 @@ class Written:
 
     @classmethod
     def of(cls, path: Path, file: str, role: str, grows: bool = False) -> Self:
-        """Describe the content at `path`, which is or will be the folder's `file`."""
+        """Describe `path` as the folder's `file` in that `role`, and as a log if it `grows`."""
         status = path.stat()
         if not grows:
             return cls(file, role, status.st_size, status.st_mtime_ns, file_digest(path))
@@ -120,7 +120,7 @@ class Ledger:
                 self.files[name] = written
 
     def record(self, folder: Path, name: str, written: Written | None) -> None:
-        """Add or, with None, forget the file `name`, here and in the ledger of `folder`."""
+        """Note how the file `name` was `written`, or forget it for None, also in `folder`."""
         with (folder / LEDGER).open("a") as file:
             file.write(_change(name, written))
         self._apply(name, written)

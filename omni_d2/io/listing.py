@@ -57,7 +57,7 @@ def folders_under(folder: Path, skip: Callable[[Path], bool] = lambda _: False) 
 
 
 def files_under(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
-    """`files_in` each of the `folders_under` `folder`."""
+    """The files with these `suffixes` in and below `folder`, as `files_in` lists them."""
     return (file for home in folders_under(folder) for file in files_in(home, suffixes))
 
 

@@ -92,7 +92,7 @@ class OutputFolder:
 
     @contextmanager
     def writing(self, name: str, role: str) -> Iterator[Path]:
-        """Give a temporary path to write to. If the block succeeds, that file becomes `name`."""
+        """Give a temporary path, whose file becomes `name` in that `role` if the block succeeds."""
         with tempfile.TemporaryDirectory(dir=self.scratch) as home:
             partial = Path(home, "partial" + PurePosixPath(name).suffix)
             try:
@@ -105,7 +105,7 @@ class OutputFolder:
                 raise OSError(message) from error
 
     def write(self, name: str, content: bytes | memoryview, role: str) -> Path:
-        """Write `content` as the file `name`, and return where it is."""
+        """Write `content` as the file `name` in that `role`, and return where it is."""
         with self.writing(name, role) as partial:
             partial.write_bytes(content)
         return self.path / self.ledger.files[name].file
@@ -116,14 +116,14 @@ class OutputFolder:
         return self.write(name, json.dumps(strict, indent=2).encode(), role)
 
     def log(self, name: str, role: str) -> Path:
-        """The path of a file to append to: ours of that `name`, or a new, empty one."""
+        """The path to append to as `name` in that `role`: our earlier file, or an empty one."""
         with self._changing:
             path = self._proven(name) or self.write(name, b"", role)
             self.enter_log(name, role)
             return path
 
     def enter_log(self, name: str, role: str) -> None:
-        """Enter in the ledger a file that this command has made, and goes on appending to."""
+        """Enter the file `name` in that `role`, which this command has made and appends to."""
         with self._changing:
             file = self._file_of(name)
             self._open_logs.add(name)
@@ -161,7 +161,7 @@ class OutputFolder:
             return True
 
     def move(self, name: str, new_name: str, role: str = "") -> None:
-        """Rename our file `name`, and give it any new `role`. If it is not ours, it stays."""
+        """Rename our file `name` to `new_name`, with any new `role`. One not ours stays."""
         with self._changing:
             if path := self._proven(name):
                 written = self.ledger.files[name]

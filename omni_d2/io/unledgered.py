@@ -46,7 +46,7 @@ def json_as_written(path: Path, indent: int | None = 2) -> Any:
 
 
 def picture_name(name: str, is_video: bool) -> str:
-    """Where the drawn copy of the input `name` goes, below a folder of results."""
+    """Where the drawn copy of the input `name` goes, as MP4 if it `is_video`, or else as JPEG."""
     return f"{PICTURES}/{without_suffix(name)}{'.mp4' if is_video else '.jpg'}"
 
 

@@ -58,7 +58,10 @@ class BoxSpace:
     def nms(
         self, boxes: Tensor, scores: Tensor, groups: Tensor, threshold: float, limit: int
     ) -> Tensor:
-        """As `geometry.nms`, with this space's IoU."""
+        """[K] indices of the best `limit` of [N, B] `boxes` with [N] `scores`, best first.
+
+        A box goes if a better one of the same [N] `groups` overlaps it by over `threshold`.
+        """
         return geometry.nms(boxes, scores, threshold, self.iou, groups, limit)
 
     def normalize(self, boxes: Tensor) -> Tensor:
@@ -159,7 +162,7 @@ class BoxSpaces:
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> "BoxSpaces":
-        """Tiles cross the seam themselves, so a network that sees them has planar boxes."""
+        """Those of `cfg`. Tiles cross the seam themselves, so their network has planar boxes."""
         return cls(
             "planar" if cfg.INPUT.TILE_SIZE else cfg.MODEL.BOX_TYPE, tuple(cfg.INPUT.LATITUDE)
         )

@@ -74,7 +74,7 @@ class PanoramaRCNN(GeneralizedRCNN):
         }
 
     def forward(self, batched_inputs: list[Input]) -> Any:
-        """The losses in training, and else each input's `instances`, as detectron2 has them."""
+        """The losses of `batched_inputs` in training, and else each one's `instances`."""
         if self.training:
             return super().forward([x | {"instances": _targets(x)} for x in batched_inputs])
         if "search" in batched_inputs[0]:  # see `evaluation_input`

@@ -112,7 +112,12 @@ class PanoramaRPN(RPN):
     def proposer(
         self, features: dict[str, Tensor], image_sizes: list[tuple[int, int]]
     ) -> Callable[[float], list[Instances]]:
-        """Score the anchors on `features` once, for a function from `room` to the proposals."""
+        """Score the anchors once, and give a function from `room` to each image's proposals.
+
+        Args:
+            features: the backbone's [N, C, H, W] maps, by name.
+            image_sizes: the (height, width) of each of the N images.
+        """
         maps = [features[name] for name in self.in_features]
         logits, deltas = self.rpn_head(maps)  # [N, A, H, W] and [N, A * B, H, W] for each level
         box_dim = self.anchor_generator.box_dim

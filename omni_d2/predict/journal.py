@@ -89,7 +89,7 @@ class Journal:
         self._index(entry, offset)
 
     def read(self, offset: int) -> Entry:
-        """The entry at one of a file's `offsets`. Any thread may call this."""
+        """The entry at `offset`, which is one of a file's. Any thread may call this."""
         with self.path.open("rb") as file:
             file.seek(offset)
             return json.loads(file.readline())

@@ -44,7 +44,7 @@ def rotate_image(image: np.ndarray, rotation: Tensor) -> np.ndarray:
 
 
 def rotate_objects(objects: Detections, rotation: Tensor) -> Detections:
-    """The `objects` of a level whole-sphere panorama, moved as by `rotate_image`."""
+    """The `objects` of a level whole sphere, with each ray r moved by the [3, 3] `rotation @ r`."""
     whole, camera = objects.joined(), Equirectangular(objects.camera.width, objects.camera.height)
     if whole.spherical is None:
         outlines = geometry.rectangle_outlines(whole.boxes, camera)

@@ -36,10 +36,7 @@ def sample(image: np.ndarray, pixels: np.ndarray, wraps: bool) -> np.ndarray:
 
 
 def resize(image: np.ndarray, width: int, height: int) -> np.ndarray:
-    """A panorama at another size in pixels, or the same array if it has that size.
-
-    Shrinking averages over each pixel's area, so nothing aliases. Enlarging reads across the seam.
-    """
+    """The `image` at `width` by `height`. Shrinking averages areas, so that nothing aliases."""
     if image.shape[:2] == (height, width):
         return image
     if width <= image.shape[1]:

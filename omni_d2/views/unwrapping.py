@@ -57,7 +57,7 @@ class PanoramaViewer(Viewer):
         return replace(objects, camera=view, boxes=boxes)[rectangle_area(boxes) > 0]
 
     def carry_back(self, found: Detections, camera: Camera) -> Detections:
-        """Objects that `camera` hardly sees are dropped. Through a lens, all get `spherical`."""
+        """Of what was `found`, what `camera` hardly sees is dropped. A lens adds `spherical`."""
         if _differ_in_size_alone(camera, found.camera):
             return found.stretched_to(camera)
         if camera.grid and found.camera.grid:

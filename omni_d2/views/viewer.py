@@ -84,7 +84,10 @@ class Viewer(ABC):
         return network([view])[0]
 
     def render(self, image: np.ndarray | Path | str, camera: Camera, view: Camera) -> np.ndarray:
-        """As `resample`, for a BGR `image` or its file, which is decoded no larger than needed."""
+        """The picture of `view`, from a BGR `image` of `camera` or from its file.
+
+        A file is decoded no larger than is needed.
+        """
         if not isinstance(image, np.ndarray):
             shrink = min(camera.width / view.width, camera.height / view.height)
             image = read_image(image, shrink=shrink / _OVERSAMPLING)

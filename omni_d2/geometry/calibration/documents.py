@@ -7,9 +7,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from defusedxml import ElementTree
-
-from ...io.documents import parse_yaml
+from ...io.documents import parse_xml, parse_yaml
 from ...io.values import number, numbers
 
 Document = dict[str, Any]
@@ -30,7 +28,7 @@ def read_document(path: Path) -> Document:
     if "\0" in content:
         raise ValueError("it is not UTF-8 text; save it as UTF-8")
     if content.lstrip().startswith("<"):
-        document = _from_xml(ElementTree.fromstring(content.strip()))
+        document = _from_xml(parse_xml(path))
     elif content.lstrip().startswith("{"):
         # As YAML, which has no tabs, since OpenCV's JSON has numbers that JSON forbids, like `1.`
         document = parse_yaml(content.replace("\t", " "))

@@ -77,7 +77,7 @@ class GSCNNOutputLayers(PanoramaOutputLayers):
         }
 
     def forward(self, planar: Tensor, spherical: Tensor) -> tuple[Tensor, Tensor]:
-        """[ROIs, classes + 1] logits and box deltas, from each branch's [ROIs, C] features."""
+        """[ROIs, classes + 1] logits and box deltas, from [ROIs, C] `planar` and `spherical`."""
         planar = planar.flatten(1)
         scores = self.spherical_score(spherical)
         if self.cls_score is not None:

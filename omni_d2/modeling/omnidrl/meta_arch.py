@@ -106,7 +106,7 @@ class OmniDRL(nn.Module):
         }
 
     def forward(self, batched_inputs: list[dict[str, Any]]) -> Any:
-        """The losses in training, and else each input's `instances`, as detectron2 has them."""
+        """The losses of `batched_inputs` in training, and else each one's `instances`."""
         if any("camera" not in given for given in batched_inputs):
             raise InputError(NEEDS_A_CAMERA)
         frames = [Frame.from_input(given) for given in batched_inputs]

@@ -43,7 +43,7 @@ class RingSeeds(Seeds):
             census gives them.
         arcs: how many parts of rings a training step learns from.
         least_score: what a cell must score to become a seed.
-        limit: the most seeds in an image.
+        limit: how many seeds an image may have, as `limit_for` takes it.
         regress: whether to move each seed by its cell's deltas.
         channels: the width of the head.
     """
