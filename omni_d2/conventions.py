@@ -3,19 +3,66 @@
 from typing import Any, NamedTuple
 
 FULL_SPHERE = (-90.0, 90.0)  # (south, north)
+FULL_CIRCLE = (-180.0, 180.0)  # (west, east)
+EQUIRECTANGULAR, CYLINDRICAL = "equirectangular", "cylindrical"
+UNPLACED_ADVICE = "Correct or remove that tag, export it as equirectangular, or state its camera."
 _WIDEST_SPHERE = 2.25  # times its height
 
 
+class Turn(NamedTuple):
+    """The steps from stored pixels to the picture that is shown, in their order."""
+
+    transposes: bool
+    flips_x: bool
+    flips_y: bool
+
+
+# By EXIF's numbers.
+ORIENTATIONS = {
+    1: Turn(False, False, False),
+    2: Turn(False, True, False),
+    3: Turn(False, True, True),
+    4: Turn(False, False, True),
+    5: Turn(True, False, False),
+    6: Turn(True, True, False),
+    7: Turn(True, True, True),
+    8: Turn(True, False, True),
+}
+
+
+def turned_size(size: tuple[int, int], orientation: int) -> tuple[int, int]:
+    """The (width, height) `size` after an EXIF `orientation` has turned it, or before."""
+    return size[::-1] if ORIENTATIONS[orientation].transposes else size
+
+
 class Coverage(NamedTuple):
-    """The part of the sphere that a cropped panorama shows, in degrees."""
+    """What an image or a video says of its own camera. Angles are degrees.
 
-    longitude: tuple[float, float]  # west, east
-    latitude: tuple[float, float]  # south, north
+    Attributes:
+        longitude: of its (west, east) edges, in its own frame.
+        latitude: of its (south, north) edges, likewise.
+        projection: `EQUIRECTANGULAR` or `CYLINDRICAL`. Empty if its edges are not known.
+        pose: the pitch and roll of its own frame, as a `Mount` has them.
+        orientation: EXIF's number for how its stored pixels are turned to be shown.
+        fault: why it is no panorama that can be placed, if so.
+        notes: what it states that is not used, and what was assumed, for the user to read.
+    """
+
+    longitude: tuple[float, float] = FULL_CIRCLE
+    latitude: tuple[float, float] = FULL_SPHERE
+    projection: str = ""
+    pose: tuple[float, float] = (0.0, 0.0)
+    orientation: int = 1
+    fault: str = ""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def is_cropped(self) -> bool:
+        """Whether it shows less than the whole sphere."""
+        return (self.longitude, self.latitude) != (FULL_CIRCLE, FULL_SPHERE)
 
 
-def coverage_of(
-    size: tuple[int, int], tagged: Coverage | None, camera_stated: bool
-) -> Coverage | None:
+def coverage_of(size: tuple[int, int], tagged: Coverage | None, camera_stated: bool) -> Coverage:
     """What a panorama covers, as far as the image itself tells.
 
     An untagged image that is much wider than 2:1 is a strip: 360 degrees of square pixels along
@@ -23,17 +70,14 @@ def coverage_of(
 
     Args:
         size: the image's width and height.
-        tagged: what its GPano tags say, if anything.
+        tagged: what its tags say, if anything.
         camera_stated: whether someone gave its camera. If so, its shape tells nothing.
-
-    Returns:
-        None if the image tells nothing.
     """
-    width, height = size
-    if tagged or camera_stated or width <= _WIDEST_SPHERE * height:
-        return tagged
+    (width, height), coverage = size, tagged or Coverage()
+    if coverage.projection or camera_stated or width <= _WIDEST_SPHERE * height:
+        return coverage
     half = 180 * height / width
-    return Coverage((-180, 180), (-half, half))
+    return coverage._replace(latitude=(-half, half), projection=EQUIRECTANGULAR)
 
 
 def edge_tolerance(width: float) -> float:

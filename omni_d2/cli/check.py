@@ -17,6 +17,7 @@ from ..labels.review import (
     check_file_ends,
     count_objects,
 )
+from ..labels.tags import tag_notes
 
 _EXAMPLES = 5
 _CROWDS = (
@@ -42,6 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
     dataset.problems += check_classes(dataset, counts)
     if any(each.crowds for each in counts.values()):
         dataset.notes.append(_CROWDS)
+    dataset.notes += tag_notes(dataset.images)
     if dataset.description.camera_file:
         from ..labels.placing import check_against_camera  # torch loads only where it is needed
 

@@ -7,6 +7,7 @@ from ..labels.export import FORMATS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the command's arguments to its `parser`."""
     parser.add_argument("data", type=Path, help="a data set's folder or description file")
     parser.add_argument("output", type=Path, help="a new or empty folder")
     parser.add_argument(
@@ -14,8 +15,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(arguments: argparse.Namespace) -> None:
+def run(arguments: argparse.Namespace) -> int:
+    """Convert. Returns the exit status: 1 if some images could not be read, or else 0."""
     from ..conversion.formats import convert_files
 
-    count = convert_files(arguments.data, arguments.output, arguments.to)
-    print(f"Wrote {count} images and their labels to {arguments.output}")
+    outcome = convert_files(arguments.data, arguments.output, arguments.to)
+    print(outcome.summary(f"and their labels to {arguments.output}"))
+    return int(bool(outcome.failures))

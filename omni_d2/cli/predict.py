@@ -7,6 +7,7 @@ from ..errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the command's arguments to its `parser`."""
     add = parser.add_argument
     add("checkpoint", help="one of omni_d2's, or with --config-file a stock one of detectron2's")
     add(
@@ -15,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     output = "a rerun goes on there (%(default)s)"
     add("--output", type=Path, default=Path("output/predict"), metavar="FOLDER", help=output)
     add("--config-file", metavar="FILE", help="the config of a checkpoint that holds none")
-    camera = "default: that of the data set around the input, or else of the checkpoint"
+    camera = "a camera, or a rig in one image (default: the data set's, or else the checkpoint's)"
     add("--camera", type=Path, metavar="FILE", help=camera)
     score = "keep and draw only these (default: keep all, and draw from 0.5)"
     add("--min-score", type=float, metavar="S", help=score)
@@ -24,15 +25,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Predict. Returns the exit status: 1 if some files could not be read, or else 0."""
     if not 0 <= (arguments.min_score or 0) <= 1:
         raise InputError(f"--min-score is {arguments.min_score}, but should be from 0 to 1")
 
     from ..detectors import load_detector
-    from ..geometry import load_camera
     from ..predict.inputs import find_inputs
     from ..predict.job import predict_files
+    from ..views.rigs import load_camera_or_rig
 
-    camera = load_camera(arguments.camera) if arguments.camera else None
+    camera = load_camera_or_rig(arguments.camera) if arguments.camera else None
     inputs = find_inputs(arguments.inputs, camera)
     detector = load_detector(arguments.checkpoint, arguments.config_file, arguments.set)
     options = arguments.min_score, not arguments.no_pictures

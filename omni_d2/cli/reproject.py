@@ -1,4 +1,4 @@
-"""Carry images and labels from one camera to another, or stitch the images of a rig."""
+"""Carry images, videos and labels from one camera to another, or stitch those of a rig."""
 
 import argparse
 import re
@@ -8,8 +8,9 @@ from ..errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the command's arguments to its `parser`."""
     add = parser.add_argument
-    add("input", type=Path, help="a data set, a folder of images without labels, or an image")
+    add("input", type=Path, help="a data set, a folder without labels, an image or a video")
     add("output", type=Path, help="a new or empty folder")
     target = "the camera or the rig of views to render, or WIDTHxHEIGHT for a whole panorama"
     add("--to", required=True, metavar="CAMERA", help=target)
@@ -19,7 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--radius", type=float, default=20.0, metavar="METRES", help=radius)
 
 
-def run(arguments: argparse.Namespace) -> None:
+def run(arguments: argparse.Namespace) -> int:
+    """Reproject. Returns the exit status: 1 if some files could not be read, or else 0."""
     from ..conversion.reprojecting import reproject_files
     from ..conversion.stitching import stitch_files
     from ..geometry import Camera, Equirectangular, load_rig
@@ -38,7 +40,8 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.source and len(rig := load_rig(arguments.source)) > 1:
         if len(targets) > 1:
             raise InputError("A rig's images are stitched into one camera's, and --to has several")
-        count = stitch_files(*folders, rig, next(iter(targets.values())), arguments.radius)
+        outcome = stitch_files(*folders, rig, next(iter(targets.values())), arguments.radius)
     else:
-        count = reproject_files(*folders, targets, arguments.source)
-    print(f"Wrote {count} images and their camera file to {arguments.output}")
+        outcome = reproject_files(*folders, targets, arguments.source, arguments.radius)
+    print(outcome.summary(f"and their camera file to {arguments.output}"))
+    return int(bool(outcome.failures))

@@ -4,51 +4,72 @@ import logging
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from ..geometry import Camera, image_camera, save_camera
+from ..io.media import media_under, report_passed_over
 from ..io.output_folder import new_data_set
-from ..labels import Dataset, LabelledImage
+from ..labels import Dataset, Description, LabelledImage
 from ..labels.cameras import stated_camera
 from ..labels.dataset import load_and_report
 from ..labels.export import Place, export
 from ..labels.placing import usable_labels
 from ..threads import in_threads
+from .outcome import Outcome
 
 logger = logging.getLogger(__name__)
 
 
-def convert_files(given: Path, output: Path, kind: str) -> int:
+def convert_files(given: Path, output: Path, kind: str) -> Outcome:
     """Copy the usable images of the data set `given` into the new or empty folder `output`.
 
     Args:
         kind: the format of the labels there: "coco", "voc" or "yolo".
-
-    Returns:
-        The number of images written.
     """
-    dataset = load_and_report(given)
+    outcome = Outcome()
+    dataset = load_for_copying(given, outcome)
     description, camera = dataset.description, stated_camera(dataset.description)
 
+    def copy(place: Place) -> LabelledImage | None:
+        with outcome.trying():
+            return _copy(camera, place)
+        return None
+
     def carry(places: Sequence[Place]) -> list[LabelledImage]:
-        return in_threads(partial(_copy, camera), places, "Copying")
+        return list(filter(None, in_threads(copy, places, "Copying")))
 
     with new_data_set(output, description.root) as draft:
         if camera and description.camera_file:
             save_camera(camera, draft / "camera.yaml")
-        count = export(dataset, draft, kind, carry, description.latitude)
+        outcome.images = export(dataset, draft, kind, carry, description.latitude)
+        outcome.check_written()
     for loss in _losses(dataset, kind):
         logger.warning(f"{kind.upper()} has no place for {loss}.")
-    return count
+    return outcome
+
+
+def load_for_copying(source: Path | Description, outcome: Outcome) -> Dataset:
+    """The data set at `source`. Its damaged images become unusable, and failures of `outcome`."""
+    dataset = load_and_report(source)
+    outcome.leave_out_unreadable(dataset)
+    splits = dataset.splits.values()
+    listed = {image.path for images in splits for image in images}
+    unlisted = [file for file in media_under(dataset.description.root) if file not in listed]
+    if unlisted:  # links and `..` are slow to follow, so that is done only now
+        real = {path.resolve() for path in listed}
+        unlisted = [file for file in unlisted if file.resolve() not in real]
+    if unlisted:
+        report_passed_over(unlisted, "the data set's splits do not list them")
+    return dataset
 
 
 def _copy(camera: Camera | None, place: Place) -> LabelledImage:
     image, path = place
     assert image.size is not None
-    shutil.copyfile(image.path, path)
     own = image_camera(camera, image.size, image.coverage, str(image.path))
-    return replace(image, path=path, labels=usable_labels(image, own))
+    labels = usable_labels(image, own)
+    shutil.copyfile(image.path, path)
+    return replace(image, path=path, labels=labels)
 
 
 def _losses(dataset: Dataset, kind: str) -> Iterator[str]:

@@ -1,17 +1,24 @@
 """Detection on single images, from Python."""
 
 from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
+from typing import Any, overload
 
 import numpy as np
 from detectron2.structures import Instances
+from PIL import Image
 
 from ..data.instances import CameraInstances, from_proposals, to_instances
 from ..errors import InputError
-from ..geometry import Camera, load_camera
+from ..geometry import Camera, RigCamera
 from ..geometry.camera import WHOLE_SPHERE
-from .detector import Picture, camera_of
+from ..io.images import from_pillow, read_image
+from ..views.rigs import SharedRig, load_camera_or_rig
+from .detector import Picture, locate
 from .models import load_detector
+
+AnyImage = Picture | Image.Image
 
 
 class Predictor:
@@ -27,12 +34,14 @@ class Predictor:
         config: a config file, in place of the checkpoint's own.
         options: KEY VALUE overrides of the config.
         camera: that of the images, or its file. By default, images of the size that the model was
-            trained on have the camera of its training, and others are panoramas.
+            trained on have the camera of its training, and others are panoramas. With a rig whose
+            lenses share one image, results are in the pixels of what `picture` gives.
 
     Attributes:
         classes: the names that `pred_classes` index.
         category_ids: the ids of those classes in the label files of the training.
-        camera: the given one, or else that of the training, or else a whole sphere.
+        camera: the given one, or else that of the training, or else a whole sphere. With a
+            rig, it is a whole sphere.
         cfg: the config in use.
         model: rewritten for speed, so it can no longer be trained or saved.
         detector: the `Detector` behind it, which gives `Detections`.
@@ -43,26 +52,69 @@ class Predictor:
         checkpoint: Path | str,
         config: Path | str | None = None,
         options: Sequence[str] = (),
-        camera: Camera | Path | str | None = None,
+        camera: Camera | list[RigCamera] | Path | str | None = None,
     ) -> None:
-        self._stated = load_camera(camera) if isinstance(camera, Path | str) else camera
+        self._stated = _stated(camera)
         self.detector = detector = load_detector(checkpoint, config, options)
         self.cfg, self.model = detector.cfg, detector.model
         self.classes, self.category_ids = detector.classes, detector.category_ids
-        self.camera = self._stated or detector.camera or WHOLE_SPHERE
+        stated = WHOLE_SPHERE if isinstance(self._stated, SharedRig) else self._stated
+        self.camera = stated or detector.camera or WHOLE_SPHERE
 
-    def __call__(self, image: Picture, proposals: Instances | None = None) -> CameraInstances:
-        """The objects in one image, best first, on the CPU.
+    @overload
+    def __call__(self, image: AnyImage, proposals: Instances | None = None) -> CameraInstances: ...
+
+    @overload
+    def __call__(
+        self, image: list | tuple, proposals: Sequence[Instances | None] | None = None
+    ) -> list[CameraInstances]: ...
+
+    def __call__(self, image: Any, proposals: Any = None) -> Any:
+        """The objects in an image, best first, on the CPU. A list of images gives a list.
 
         Args:
-            image: a file, or a uint8 BGR array of shape [height, width, 3].
-            proposals: another detector's proposals or detections, for OmniDRL to refine.
+            image: a file, a PIL image of any mode, or a uint8 BGR array [height, width, 3]. The
+                first two are turned by their orientation, and their GPano tags count.
+            proposals: another detector's proposals or detections, for OmniDRL to refine. For a
+                list of images, a list of as many.
         """
+        if not isinstance(image, list | tuple):
+            return self._detect(image, proposals)
+        seeds = [None] * len(image) if proposals is None else proposals
+        if not isinstance(seeds, list | tuple) or len(seeds) != len(image):
+            raise InputError(f"Expected a list of proposals for each of the {len(image)} images")
+        return list(map(self._detect, image, seeds))
+
+    def picture(self, image: AnyImage) -> np.ndarray:
+        """The uint8 BGR [height, width, 3] array in whose pixels the results for `image` are.
+
+        It is `image` turned upright or, with a rig, the stitched panorama.
+        """
+        picture, _ = self._locate(image)
+        return picture if isinstance(picture, np.ndarray) else read_image(picture)
+
+    def _detect(self, image: AnyImage, proposals: Instances | None) -> CameraInstances:
+        picture, camera = self._locate(image)
+        seeds = None if proposals is None else from_proposals(proposals, camera)
+        return to_instances(self.detector.detect(self.detector.prepare(picture, camera, seeds)))
+
+    def _locate(self, image: AnyImage) -> tuple[Picture, Camera]:
+        if isinstance(image, Image.Image):
+            pixels, tagged = from_pillow(image)
+            return locate(pixels, self._stated, self.detector, tagged)
         if isinstance(image, np.ndarray):
             _check_array(image)
-        camera = camera_of(image, self._stated, self.detector)
-        seeds = None if proposals is None else from_proposals(proposals, camera)
-        return to_instances(self.detector.detect(self.detector.prepare(image, camera, seeds)))
+        elif not isinstance(image, str | PathLike):
+            raise InputError(f"Expected a file, a PIL image or a BGR array, got {type(image)}")
+        return locate(image, self._stated, self.detector)
+
+
+def _stated(camera: Camera | list[RigCamera] | Path | str | None) -> Camera | SharedRig | None:
+    if isinstance(camera, (Path, str)):
+        return load_camera_or_rig(camera)
+    if isinstance(camera, list):
+        return camera[0].camera if len(camera) == 1 else SharedRig(tuple(camera))
+    return camera
 
 
 def _check_array(image: np.ndarray) -> None:

@@ -2,7 +2,7 @@
 
 from .calibration.camera_file import load_camera, save_camera
 from .calibration.rig import RigCamera, load_rig
-from .camera import Camera, Equirectangular, LonLatGrid, Mount, PanoramaPart, image_camera
+from .camera import Camera, Cylinder, Equirectangular, LonLatGrid, Mount, PanoramaPart, image_camera
 from .conversion import (
     enclose_outlines,
     fit_spherical_boxes,
@@ -31,6 +31,7 @@ from .wrapped_boxes import cut_at_seam, join_at_seam, wrap_boxes, wrapped_iou
 
 __all__ = [
     "Camera",
+    "Cylinder",
     "DoubleSphere",
     "Equirectangular",
     "ExtendedUnified",

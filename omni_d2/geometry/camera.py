@@ -5,21 +5,34 @@ turns that into the level frame, in which all longitudes, latitudes and spherica
 """
 
 import functools
+import logging
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Self
+from typing import Self
 
 import torch
 from torch import Tensor
 
-from ..conventions import FULL_SPHERE, Coverage, coverage_of, wrap_degrees
+from ..conventions import (
+    CYLINDRICAL,
+    FULL_CIRCLE,
+    FULL_SPHERE,
+    UNPLACED_ADVICE,
+    Coverage,
+    coverage_of,
+    wrap_degrees,
+)
 from ..errors import InputError
 from .rotations import lonlat_to_rays, rays_to_lonlat, rotate, rotation_matrix
 
 _BAND_PIXELS = 2**16
 _DETAIL_PROBES = 48  # each way across the image
+_STEEPEST = 89.9  # the degrees of latitude up to which a cylinder's rows go on
+
+logger = logging.getLogger(__name__)
+_reported_notes: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -72,7 +85,10 @@ class Camera(ABC):
     height: int
     mount: Mount = field(default=Mount(), kw_only=True)
 
-    wraps: ClassVar[bool] = False  # whether the image's side edges meet
+    @property
+    def wraps(self) -> bool:
+        """Whether the image's side edges meet."""
+        return False
 
     @abstractmethod
     def project(self, points: Tensor) -> tuple[Tensor, Tensor]:
@@ -98,6 +114,19 @@ class Camera(ABC):
         """The camera of the image flipped left to right, in which every azimuth is negated."""
         return replace(self, mount=replace(self.mount, roll=-self.mount.roll, yaw=-self.mount.yaw))
 
+    def for_turned_image(self, size: tuple[int, int], orientation: int, name: str) -> Self:
+        """As `for_image`, for one that has been turned to be shown.
+
+        A lens is calibrated on the stored pixels, so it turns with them. A panorama's camera is
+        that of the picture as it is shown.
+
+        Args:
+            size: the turned image's width and height.
+            orientation: EXIF's number for that turn.
+            name: what an error calls the image.
+        """
+        return self.for_image(*size, name)
+
     @property
     def summary(self) -> str:
         """What it is in a few words, for a message."""
@@ -105,6 +134,7 @@ class Camera(ABC):
         if grid := self.grid:
             (_, span), (south, north) = grid.west_and_span, grid.latitude
             kind = f"a {span:.0f}-degree panorama of latitudes {south:.0f} to {north:.0f}"
+            kind += "" if grid.has_even_rows else ", cylindrical"
         facts = [
             f"{key} {getattr(mount, key):g}"
             for key in ("pitch", "roll", "yaw")
@@ -184,7 +214,7 @@ class Camera(ABC):
 
 @dataclass(frozen=True)
 class LonLatGrid(Camera):
-    """Columns are evenly spaced longitudes, and rows latitudes, in the camera's own frame.
+    """Columns are evenly spaced longitudes, and rows are latitudes, in the camera's own frame.
 
     Attributes:
         latitude: the (south, north) band that the rows cover, in degrees.
@@ -205,6 +235,11 @@ class LonLatGrid(Camera):
     @property
     def grid(self) -> Self:
         return self
+
+    @property
+    def has_even_rows(self) -> bool:
+        """Whether the rows' latitudes are evenly spaced, as they are but on a cylinder."""
+        return True
 
     @property
     def panorama_width(self) -> int:
@@ -262,7 +297,9 @@ class LonLatGrid(Camera):
 class Equirectangular(LonLatGrid):
     """A 360-degree panorama of any aspect ratio."""
 
-    wraps: ClassVar[bool] = True
+    @property
+    def wraps(self) -> bool:
+        return True
 
     @property
     def west_and_span(self) -> tuple[float, float]:
@@ -287,6 +324,49 @@ class PanoramaPart(LonLatGrid):
         return replace(super().flipped(), longitude=(-self.longitude[1], -self.longitude[0]))
 
 
+@dataclass(frozen=True)
+class Cylinder(PanoramaPart):
+    """A cylindrical panorama, whose rows are evenly spaced in the tangent of their latitude."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if max(map(abs, self.latitude)) >= 90:
+            raise ValueError(f"a cylinder cannot reach a pole, as latitudes {self.latitude} do")
+
+    @property
+    def wraps(self) -> bool:
+        return self.longitude == FULL_CIRCLE
+
+    @property
+    def has_even_rows(self) -> bool:
+        return False
+
+    @property
+    def _top_and_step(self) -> tuple[float, float]:
+        """The height of the top edge, and that of a row, on a cylinder of radius 1."""
+        bottom, top = (math.tan(math.radians(edge)) for edge in self.latitude)
+        return top, (top - bottom) / self.height
+
+    def band(self, top: int, bottom: int) -> Self:
+        highest, step = self._top_and_step
+        south, north = (math.degrees(math.atan(highest - row * step)) for row in (bottom, top))
+        return replace(self, height=bottom - top, latitude=(south, north))
+
+    def window(self, left: int, top: int, width: int, height: int) -> "Cylinder":
+        part = super().window(left, top, width, height)
+        return Cylinder(width, height, part.latitude, part.longitude, mount=self.mount)
+
+    def to_lonlat(self, pixels: Tensor) -> Tensor:
+        top, step = self._top_and_step
+        lat = (top - pixels[..., 1] * step).atan().rad2deg()
+        return torch.stack([super().to_lonlat(pixels)[..., 0], lat], dim=-1)
+
+    def to_pixels(self, lonlat: Tensor) -> Tensor:
+        top, step = self._top_and_step
+        y = (top - lonlat[..., 1].clamp(-_STEEPEST, _STEEPEST).deg2rad().tan()) / step
+        return torch.stack([super().to_pixels(lonlat)[..., 0], y], dim=-1)
+
+
 # The camera of images of which nothing is known, until `for_image` gives it their size.
 WHOLE_SPHERE = Equirectangular(2, 1)
 
@@ -297,18 +377,51 @@ def image_camera(
     tagged: Coverage | None = None,
     name: str = "The image",
 ) -> Camera:
-    """The camera of one image.
+    """The camera of one image, or of a video's frame. Each kind of unused tag is logged once.
+
+    A stated lens turns with the image's orientation, and overrides all panorama tags. Otherwise,
+    a tagged crop overrides a stated panorama's, and a stated mount's angles a tagged pose.
 
     Args:
         stated: the camera that a user gave, at any size. Without one, the image is a panorama.
-        size: the image's width and height.
-        tagged: what the image's GPano tags say that it covers. That overrides a stated panorama's.
-        name: what an error calls the image.
+        size: the image's width and height, as it is shown.
+        tagged: what the image says of itself.
+        name: what messages call the image.
+
+    Raises:
+        InputError: if the image does not fit `stated`, or is tagged as what cannot be placed.
     """
     camera, coverage = stated or WHOLE_SPHERE, coverage_of(size, tagged, stated is not None)
-    if coverage is None or camera.grid is None:
-        return camera.for_image(*size, name)
-    (west, east), latitude = coverage
+    _report(coverage.notes, name)
+    if camera.grid is None:
+        if coverage.is_cropped or any(coverage.pose):
+            _report(["its tagged crop and pose are not used, since its lens is stated"], name)
+        return camera.for_turned_image(size, coverage.orientation, name)
+    if coverage.fault and camera.wraps and camera.grid.has_even_rows:
+        raise InputError(f"{name} cannot be placed: {coverage.fault}. {UNPLACED_ADVICE}")
+
+    mount, (west, east) = _posed(camera.mount, coverage.pose, name), coverage.longitude
+    if coverage.projection == CYLINDRICAL:
+        return Cylinder(*size, coverage.latitude, (west, east), mount=mount)
+    if not coverage.is_cropped:
+        return replace(camera.for_image(*size, name), mount=mount)
     if east - west >= 360:
-        return Equirectangular(*size, latitude, mount=camera.mount)
-    return PanoramaPart(*size, latitude, (west, east), mount=camera.mount)
+        return Equirectangular(*size, coverage.latitude, mount=mount)
+    return PanoramaPart(*size, coverage.latitude, (west, east), mount=mount)
+
+
+def _posed(mount: Mount, pose: tuple[float, float], name: str) -> Mount:
+    if not any(pose):
+        return mount
+    if mount.pitch or mount.roll:
+        _report(["its tagged pose is not used, since its camera's mount has its own"], name)
+        return mount
+    pitch, roll = pose
+    return replace(mount, pitch=pitch, roll=-roll if mount.mirrored else roll)
+
+
+def _report(notes: Sequence[str], name: str) -> None:
+    for note in notes:
+        if note not in _reported_notes:
+            _reported_notes.add(note)
+            logger.warning(f"{name}, and any like it: {note}.")

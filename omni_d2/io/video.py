@@ -1,92 +1,262 @@
-"""Reads and writes videos, a frame at a time."""
+"""Reads videos a frame at a time, with their true times, and tells what is damaged."""
 
-import math
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from pathlib import Path
+from typing import Any, NamedTuple
 
-import cv2
+import av
 import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
 
 from ..errors import InputError
+from .image_headers import MOST_PIXELS, check_size
+from .images import turn_image
+from .video_tags import Boxes, read_boxes, read_layout
 
-VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv")
-_WITHOUT_LENGTH = (".mpg", ".mpeg")
-_LEAST_READ = 0.9  # of its frames, since an edit list may hide a few
-_WIDEST_OUTPUT = 4096
-_USUAL_RATE = 30.0
+# FFmpeg's names. Of the formats that it knows, these hold their own frames: a playlist that is
+# named like a video would have it open other files and hosts.
+_WITH_LENGTH = ("mov", "matroska", "avi", "asf", "flv", "mxf")
+_WITHOUT_LENGTH = (
+    *("mpegts", "mpeg", "ogg", "gif", "dv", "dhav", "ivf", "rm"),
+    *("mpegvideo", "h264", "hevc", "m4v", "mjpeg", "jpeg_pipe", "yuv4mpegpipe"),
+)
+_OPTIONS = {
+    "format_whitelist": ",".join(_WITH_LENGTH + _WITHOUT_LENGTH),
+    "protocol_whitelist": "file",
+}
+_DECODER_OPTIONS = {"max_pixels": str(MOST_PIXELS)}
+_USUAL_RATE, _HIGHEST_RATE = Fraction(30), 1000
+_MISSING_SECONDS = 0.5  # by which a whole video may fall short of its stated length
+_MOST_OVERHEAD = 512  # bytes between two packets of a whole Matroska file
 
 
-@contextmanager
-def _quiet() -> Iterator[None]:
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-    level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    try:
-        yield
-    finally:
-        cv2.utils.logging.setLogLevel(level)
+class Frame(NamedTuple):
+    """One picture of a video.
+
+    Attributes:
+        seconds: when it is shown, from the video's start. It rises from frame to frame.
+        image: [height, width, 3] uint8 BGR, turned upright.
+    """
+
+    seconds: Fraction
+    image: np.ndarray
 
 
 class Video:
-    def __init__(self, path: Path) -> None:
-        self.path, capture = path, self._open(path)
-        self._frames_read, self._seconds_read = 0, 0.0
-        self.length = max(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT)))
-        self.rate = rate if 0 < (rate := capture.get(cv2.CAP_PROP_FPS)) <= 1000 else _USUAL_RATE
+    """The main video stream of a file.
 
-    @staticmethod
-    def _open(path: Path) -> cv2.VideoCapture:
-        if not str(path.resolve()).isprintable():  # such a name would crash OpenCV
-            raise InputError(f"Cannot read the video {path!r}: rename it, in UTF-8")
-        with _quiet():
-            capture = cv2.VideoCapture(path.resolve(), cv2.CAP_FFMPEG)
-        if not capture.isOpened():
-            raise InputError(
-                f"Cannot read the video {path}: it is damaged, or of an unknown format"
-            )
-        return capture
+    Args:
+        path: the file.
+        one_eye: whether to give only the left or upper half of a video that is tagged as stereo.
 
-    def frames(self) -> Iterator[tuple[float, np.ndarray]]:
-        """Each frame's time in seconds, and its BGR image."""
-        capture = self._open(self.path)
-        while (read := capture.read())[0]:
-            self._frames_read += 1
-            self._seconds_read = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-            yield self._seconds_read, read[1]
+    Attributes:
+        coverage: what its tags say of the camera of its frames.
+        is_one_eye: whether its frames are halves of the stored ones.
+        rate: its usual number of frames a second.
+        tick: the unit of its timestamps, in seconds.
+        length: about how many frames it has, or 0 if it does not say.
+
+    Raises:
+        InputError: if it has no frame that can be read.
+    """
+
+    def __init__(self, path: Path, one_eye: bool = True) -> None:
+        self.path, self._count = path, 0
+        with self._opened() as (container, stream):
+            rate = stream.guessed_rate or stream.average_rate
+            self.rate = rate if rate and 0 < rate <= _HIGHEST_RATE else _USUAL_RATE
+            self.tick = stream.time_base or 1 / self.rate
+            seconds = _stated_seconds(container, stream)
+            self.length = max(0, round(seconds * self.rate))
+            self._boxes = _boxes_of(path, container, stream)
+            self._decoding = _Decoding(container, stream, 1 / self.rate)
+            first = next(self._decoding.frames(), None)
+            if first is None:
+                raise OSError("it is damaged, and none of its frames can be read")
+            side_data = _side_data(first)
+            size = first.width, first.height
+            self._eyes, coverage = read_layout(side_data, self._boxes, size, one_eye)
+            if sum(map(_is_footage, container.streams.video)) > 1:
+                note = "it has several video streams, and only the main one is read"
+                coverage = coverage._replace(notes=(*coverage.notes, note))
+        self.coverage, self.is_one_eye = coverage, self._eyes != (1, 1)
+
+    def frames(self) -> Iterator[Frame]:
+        """All frames that can be decoded, in order. Then `check_read_whole` tells of the rest."""
+        self._count, reformatter = 0, VideoReformatter()
+        with self._opened() as (container, stream):
+            stream.thread_type = "AUTO"
+            self._decoding = _Decoding(container, stream, 1 / self.rate)
+            clock = _Clock(container, stream, self.tick, 1 / self.rate)
+            for frame in self._decoding.frames():
+                stored = reformatter.reformat(frame, format="bgr24").to_ndarray()
+                columns, rows = frame.width // self._eyes[0], frame.height // self._eyes[1]
+                check_size(columns, rows)
+                eye = np.ascontiguousarray(stored[:rows, :columns])
+                self._count += 1
+                yield Frame(clock.time_of(frame), turn_image(eye, self.coverage.orientation))
 
     def check_read_whole(self) -> None:
-        """By time as well as by frames, since many files only estimate their number of frames."""
-        read = max(self._frames_read, self._seconds_read * self.rate + 1)
-        expected = 0 if self.path.suffix.lower() in _WITHOUT_LENGTH else self.length
-        if not self._frames_read or read < _LEAST_READ * expected - 2:
+        """Once `frames` has ended, raise an `InputError` if any were missing or damaged."""
+        damage = self._decoding.damage or ("it is cut off" if self._boxes.is_cut_off else "")
+        if damage:
+            total = f" of its {self.length}" if self.length > self._count else ""
             raise InputError(
-                f"The video {self.path} is damaged: {self._frames_read} of its {self.length} "
-                "frames can be read."
+                f"The video {self.path} is damaged: {damage}. "
+                f"{self._count}{total} frames could be read."
             )
 
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+        file, options = str(self.path.absolute()), _OPTIONS | _DECODER_OPTIONS
+        try:
+            with av.open(file, options=options, metadata_errors="replace") as container:
+                stream = _main_stream(container)
+                stream.codec_context.options = dict(_DECODER_OPTIONS)
+                yield container, stream
+        except (av.FFmpegError, OSError) as error:
+            reason = error.strerror or error
+            is_access = isinstance(error, FileNotFoundError | PermissionError)
+            if isinstance(error, av.FFmpegError) and not is_access:
+                reason = "it is damaged, or of an unknown format"
+            raise InputError(f"Cannot read the video {self.path}: {reason}") from error
 
-@contextmanager
-def video_writer(path: Path, rate: float) -> Iterator[Callable[[np.ndarray], None]]:
-    """Give a function that appends a BGR frame to the MP4 at `path`, of `rate` frames a second."""
-    writer, size, count = cv2.VideoWriter(), (0, 0), 0
 
-    def write(frame: np.ndarray) -> None:
-        nonlocal size, count
-        if not count:
-            scale = min(1, _WIDEST_OUTPUT / max(frame.shape))
-            width, height = (2 * math.ceil(side * scale / 2) for side in frame.shape[1::-1])
-            size, codec = (width, height), cv2.VideoWriter.fourcc(*"mp4v")
-            writer.open(path.resolve(), cv2.CAP_FFMPEG, codec, rate, size)
-        writer.write(cv2.resize(frame, size, interpolation=cv2.INTER_AREA))
-        count += 1
+def _side_data(frame: av.VideoFrame) -> dict[str, bytes]:
+    entries: Any = frame.side_data  # its annotations take it for a mapping
+    return {each.type.name: bytes(each) for each in entries}
 
-    try:
-        yield write
-        writer.release()
-        if count:
-            with _quiet():  # OpenCV reports no failed write
-                if not cv2.VideoCapture(path.resolve(), cv2.CAP_FFMPEG).isOpened():
-                    raise OSError(f"Cannot write {path}. Is the disk full?")
-    finally:
-        writer.release()
+
+def _is_footage(stream: av.VideoStream) -> bool:
+    return not stream.disposition & av.stream.Disposition.attached_pic
+
+
+def _main_stream(container: InputContainer) -> av.VideoStream:
+    streams = list(filter(_is_footage, container.streams.video))
+    if not streams:
+        raise OSError("it has no video stream")
+    decodable = [stream for stream in streams if stream.codec_context is not None]
+    if not decodable:
+        raise OSError("it is damaged, or its codec is unknown")
+    return max(decodable, key=lambda each: each.codec_context.width * each.codec_context.height)
+
+
+def _format_of(container: InputContainer) -> str:
+    return container.format.name.partition(",")[0]
+
+
+def _stated_seconds(container: InputContainer, stream: av.VideoStream) -> float:
+    """How long the video says it is, or else its file, whose sound may be longer. 0 if unknown."""
+    # FFmpeg cuts an AVI's duration down to what the file's size can hold.
+    ticks = stream.frames if _format_of(container) == "avi" else stream.duration
+    return float((ticks or 0) * (stream.time_base or 0)) or (container.duration or 0) / av.time_base
+
+
+def _boxes_of(path: Path, container: InputContainer, stream: av.VideoStream) -> Boxes:
+    if _format_of(container) == "mov":
+        return read_boxes(path)
+    tags = {key.lower(): value for key, value in (container.metadata | stream.metadata).items()}
+    return Boxes((tags.get("spherical-video") or tags.get("spherical_video", "")).encode())
+
+
+class _Decoding:
+    """Goes on past what is damaged, and keeps the first sign of that in `damage`."""
+
+    def __init__(self, container: InputContainer, stream: av.VideoStream, period: Fraction) -> None:
+        self._container, self._stream, self._period = container, stream, float(period)
+        self._format = _format_of(container)
+        self._start = (container.start_time or 0) / av.time_base
+        self._end = self._newest = self._start  # of any stream's packets, and of the video's
+        self._payload, self._overhead, self._has_skipped = 0, -1, False
+        # A broadcast or a surveillance recording may begin anywhere, with frames that need others.
+        self._has_begun = self._format in _WITH_LENGTH
+        self.damage = ""
+
+    def frames(self) -> Iterator[av.VideoFrame]:
+        for packet in self._packets():
+            try:
+                frames = self._stream.codec_context.decode(packet)
+            except av.FFmpegError:
+                self._report("frames cannot be decoded")
+                continue
+            if any(frame.is_corrupt for frame in frames):
+                self._report("frames are decoded with errors")
+            yield from frames
+
+    def _packets(self) -> Iterator[av.Packet | None]:
+        """The video's, and then None, which drains the decoder."""
+        try:
+            for packet in self._container.demux():
+                if not packet.size:
+                    continue
+                self._follow(packet)
+                if packet.stream_index != self._stream.index:
+                    continue
+                self._has_begun |= packet.is_keyframe
+                if packet.is_corrupt:
+                    self._report("data is missing")
+                # A decoder with several threads loses its last frames over one that is cut off.
+                if not (packet.is_corrupt and self._format in _WITH_LENGTH):
+                    yield packet
+        except (av.FFmpegError, IndexError):  # the latter for a stream that appears midway
+            self._report("the file cannot be read on")
+        self._check_length()
+        yield None
+
+    def _follow(self, packet: av.Packet) -> None:
+        stamp = packet.dts if packet.pts is None else packet.pts
+        if stamp is None or not packet.time_base:
+            return
+        time, duration = (float(x * packet.time_base) for x in (stamp, packet.duration or 0))
+        self._end = max(self._end, time + duration)
+        if self._format == "matroska" and packet.pos is not None:
+            # Its reader steps over damage without an error. Bytes and time then jump together.
+            overhead = packet.pos - self._payload
+            self._has_skipped |= 0 <= self._overhead < overhead - _MOST_OVERHEAD
+            self._payload += packet.size
+            self._overhead = max(self._overhead, overhead)
+        if packet.stream_index == self._stream.index:
+            if self._has_skipped and time - self._newest > 1.5 * self._period:
+                self._report("frames are missing")
+            self._newest, self._has_skipped = max(self._newest, time), False
+
+    def _check_length(self) -> None:
+        stated = _stated_seconds(self._container, self._stream)
+        slack = max(_MISSING_SECONDS, 2 * self._period)
+        if self._format in _WITH_LENGTH and self._end < stated - slack:
+            self._report("frames are missing")
+
+    def _report(self, damage: str) -> None:
+        if self._has_begun and not self.damage:
+            self.damage = f"{damage} from {max(0, self._newest - self._start):.1f} s"
+
+
+class _Clock:
+    """Gives frames rising times from 0, also where timestamps are missing or start again."""
+
+    def __init__(
+        self, container: InputContainer, stream: av.VideoStream, tick: Fraction, period: Fraction
+    ) -> None:
+        self._tick, self._period = tick, period
+        self._in_decoding_order = _format_of(container) == "avi"  # which stores no other
+        is_known = stream.start_time is not None and not self._in_decoding_order
+        self._origin = (stream.start_time or 0) * tick if is_known else None
+        self._last: Fraction | None = None
+
+    def time_of(self, frame: av.VideoFrame) -> Fraction:
+        stamp = frame.dts if self._in_decoding_order else frame.pts
+        expected = Fraction(0) if self._last is None else self._last + self._period
+        time = expected
+        if stamp is not None:
+            if self._origin is None:
+                self._origin = stamp * self._tick - expected
+            time = stamp * self._tick - self._origin
+            if time < expected - 1:  # two recordings were joined
+                self._origin += time - expected
+            if time < 0 or (self._last is not None and time <= self._last):
+                time = expected
+        self._last = time
+        return time

@@ -28,7 +28,7 @@ def check_image(image: LabelledImage) -> Iterator[Problem]:
             return
         message = f"the image is {_sides(header.size)}, but its labels are for {_sides(image.size)}"
         if header.sideways and image.size == header.size[::-1]:
-            message += "; its EXIF orientation turns it, so remove that tag or label it again"
+            message += f"; its {header.turned_by} orientation turns it: remove that, or label again"
         problem = Problem("wrong image size", str(image.path), message)
     image.usable = False
     yield problem

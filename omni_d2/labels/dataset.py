@@ -28,6 +28,7 @@ from .splits import (
     split_along,
     with_standard_names,
 )
+from .tags import check_tags
 
 logger = logging.getLogger(__name__)
 
@@ -147,6 +148,7 @@ def _prepare(images: list[LabelledImage], description: Description) -> list[Prob
         problems += check_boxes(image)
         if image.size:
             image.coverage = coverage_of(image.size, image.coverage, description.states_camera)
+            problems += check_tags(image, description)
         for label in image.labels if description.crowds_are_objects else ():
             label.crowd = False
     return problems

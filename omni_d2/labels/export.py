@@ -38,6 +38,7 @@ def export(
         folder: the new data set's.
         kind: one of `FORMATS`.
         carry: writes each image to its place, and returns it with the labels that it has there.
+            It leaves out those that it cannot read.
         latitude: the band that the written images cover, as (south, north) in degrees, if the
             description is to state one.
 
@@ -65,7 +66,8 @@ def export(
         name: key for name, key in dataset.category_ids.items() if name in in_use or kind == "coco"
     }
     write = {"coco": _write_coco, "voc": _write_voc, "yolo": _write_yolo}[kind]
-    splits = {k: write(folder, stems[k], [carried[path] for path in paths[k]], ids) for k in paths}
+    written = {k: [carried[path] for path in paths[k] if path in carried] for k in paths}
+    splits = {k: write(folder, stems[k], written[k], ids) for k in paths}
     if kind == "yolo":
         val = "val" if "val" in stems else "test"  # Ultralytics demands one
         chosen = {"train": dataset.train_split, "val": val, "test": "test"}

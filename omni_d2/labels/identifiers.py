@@ -51,19 +51,20 @@ class _Claim(NamedTuple):
     ids: Ids
 
 
-def identifiers_in(home: Path, files: Collection[Path]) -> dict[Path, Ids]:
+def identifiers_in(home: Path, files: Collection[Path], bare: bool = False) -> dict[Path, Ids]:
     """Look up images in a data set. Faulty labels give no ids, and no error.
 
     Args:
         home: a folder that may be a data set's, or a description file.
         files: the images.
+        bare: whether to go by the folder's labels alone, since its description is broken.
 
     Returns:
         By resolved path, for those of `files` that the set has: the image's id, which is its name
         in formats without ids, and each class's id as far as the labels or the description give it.
     """
     with suppress(InputError, OSError), reading(home):
-        description = read_description(home.resolve())
+        description = Description(home.resolve()) if bare else read_description(home.resolve())
         by_folder = defaultdict(list)
         for file in files:
             by_folder[file.parent.resolve()].append(file)

@@ -97,7 +97,7 @@ def check_against_camera(dataset: Dataset) -> Iterator[Problem]:
     for image in dataset.images:
         if image.usable and image.size:
             try:
-                image_camera(stated, image.size)
+                image_camera(stated, image.size, image.coverage)
                 fitting.append(image)
             except InputError as error:
                 yield Problem("image does not fit the camera", str(image.path), str(error))

@@ -1,7 +1,7 @@
 """Predicts on many files, and records each result as it comes."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +12,7 @@ from tqdm import tqdm
 from ..detectors import Detector
 from ..engine.progress import progress_bar
 from ..errors import InputError
+from ..io.media import check_readable
 from ..io.output_folder import OutputFolder
 from ..io.unledgered import (
     JOURNAL,
@@ -21,12 +22,15 @@ from ..io.unledgered import (
     pictures_in_journal,
     without_suffix,
 )
-from ..io.video import Video, video_writer
+from ..io.video import Video
+from ..io.video_writer import VideoWriter
 from .inputs import Input
 from .journal import Journal, Progress
 from .planning import plan
 from .stages import PICTURE, Item, Stages
 from .tables import Tables
+
+_LONGEST_DRAWN_SIDE = 4096  # pixels of a video, beyond which few players go
 
 
 @dataclass
@@ -53,6 +57,7 @@ def predict_files(
         min_score: keep and draw only the detections from this score up. By default all are kept.
         pictures: whether to draw them.
     """
+    placed = [each for each in inputs if not each.fault]
     with ExitStack() as stack:
         folder = stack.enter_context(OutputFolder(output))
         journal = stack.enter_context(
@@ -60,7 +65,7 @@ def predict_files(
         )
         tasks = []
         for each, progress in zip(
-            inputs, plan(journal, inputs, detector.camera, folder), strict=True
+            placed, plan(journal, placed, detector.camera, folder), strict=True
         ):
             picture = picture_name(progress.name, each.is_video) if pictures else None
             if not progress.finished or (picture and not folder.find(picture)):
@@ -70,6 +75,9 @@ def predict_files(
             progress_bar(None, "Predicting", total=len(tasks), unit=" images")
         )
         job = _Job(Stages(detector, min_score, folder), journal, tables, bar)
+        for each in inputs:
+            if each.fault:
+                job.fail(f"Cannot place {each.path}: {each.fault}")
         job.run(tasks)
         return Summary(tables.count, tables.csv_path, job.failures)
 
@@ -104,14 +112,14 @@ class _Job:
         images = (self._item(task, 0, finished=True) for task in tasks if not task.source.is_video)
         for item in self._recorded(images, several=len(tasks) > 1):
             if item.error:
-                self._fail(item.error)
+                self.fail(item.error)
         for task in (task for task in tasks if task.source.is_video):
             try:
                 self._run_video(task)
             except InputError as error:
-                self._fail(error)
+                self.fail(error)
 
-    def _fail(self, error: InputError) -> None:
+    def fail(self, error: InputError | str) -> None:
         self.failures.append(str(error))
         tqdm.write(f"error: {error}", sys.stderr)
 
@@ -126,7 +134,7 @@ class _Job:
         entry = {"file": progress.identity, "file_name": str(source.path)} | facts
         return Item(source, entry, task.picture)
 
-    def _recorded(self, items: Iterable[Item], several: bool = True) -> Iterator[Item]:
+    def _recorded(self, items: Iterable[Item], several: bool = True) -> Generator[Item]:
         for item in self.stages(items, several):
             if item.is_new:
                 self.journal.add(item.entry)
@@ -135,26 +143,27 @@ class _Job:
             yield item
 
     def _run_video(self, task: _Task) -> None:
-        video = Video(task.source.path)
+        """A damaged video keeps its results and its drawn copy, but is not marked as finished."""
+        source = task.source
+        check_readable(source.path, with_rig=source.camera is not None)
+        video = Video(source.path, one_eye=not source.has_rig)
         self.bar.total += max(0, video.length - 1)
 
         def items() -> Iterator[Item]:
             for index, (seconds, frame) in enumerate(video.frames()):
-                item = self._item(task, index, frame=index, seconds=round(seconds, 3))
-                item.frame = frame
+                item = self._item(task, index, frame=index, seconds=round(float(seconds), 3))
+                item.frame, item.tagged, item.seconds = frame, video.coverage, seconds
                 yield item
 
         with ExitStack() as stack:
-            write = None
+            writer = None
             if task.picture:
                 partial = stack.enter_context(self.stages.folder.writing(task.picture, PICTURE))
-                write = stack.enter_context(video_writer(partial, video.rate))
-            for item in self._recorded(items()):
+                writer = stack.enter_context(VideoWriter(partial, video, _LONGEST_DRAWN_SIDE))
+            for item in stack.enter_context(closing(self._recorded(items()))):
                 if item.error:
-                    raise InputError(f"{video.path}: {item.error}")
-                if write and item.frame is not None:
-                    write(item.frame)
-            if write and not task.progress.offsets:
-                video.check_read_whole()  # there is no frame to make a file of
+                    raise item.error
+                if writer and item.frame is not None:
+                    writer.write(item.seconds, item.frame)
         video.check_read_whole()
         self.journal.add({"file": task.progress.identity, "finished": True})

@@ -1,6 +1,5 @@
 """What a folder of results holds already, and what each new file is called in it."""
 
-import hashlib
 import logging
 import os
 from collections import Counter, defaultdict
@@ -9,12 +8,12 @@ from itertools import count
 from pathlib import Path
 
 from ..geometry import Camera
-from ..geometry.camera import WHOLE_SPHERE
 from ..io.ledger import file_digest
 from ..io.output_folder import OutputFolder
 from ..io.unledgered import picture_name, without_suffix
 from .inputs import Input
 from .journal import Journal, Progress
+from .stamps import Stamper, size_and_time
 
 logger = logging.getLogger(__name__)
 
@@ -31,18 +30,18 @@ def plan(
         assumed: the detector's camera, for inputs that state none.
     """
     by_source = {file.source: file for file in journal.files.values()}
-    gone = _Gone(journal)
+    stamper = Stamper(assumed)
+    gone = _Gone(journal, stamper)
     taken = set(map(without_suffix, journal.files))
     plans = []
     for each in inputs:
         source = str(each.path.resolve())
-        stamp = _stamp(each, source, assumed)
         before = by_source.get(source)
-        if before and before.stamp == stamp:
+        if before and stamper.still_holds(before, each):
             plans.append(before)
             continue
 
-        moved = None if before else gone.claim(each, assumed)
+        moved = None if before else gone.claim(each)
         if moved:
             del journal.files[moved.name]
             taken.remove(without_suffix(moved.name))
@@ -51,7 +50,7 @@ def plan(
         free = (name for name in _names(each) if without_suffix(name) not in taken)
         name = before.name if before else next(free)
         taken.add(without_suffix(name))
-        progress = Progress(name, source, _size_and_time(each)[0], stamp)
+        progress = Progress(name, source, size_and_time(each)[0], stamper.stamp(each, source))
         progress.replaces = moved.name if moved else ""
         journal.files[name] = progress
         plans.append(progress)
@@ -62,40 +61,26 @@ def plan(
 class _Gone:
     """The files of a journal that are no longer where they were."""
 
-    def __init__(self, journal: Journal) -> None:
+    def __init__(self, journal: Journal, stamper: Stamper) -> None:
+        self._stamper = stamper
         self._by_size: dict[int, dict[str, list[Progress]]] = defaultdict(dict)
         for file in journal.files.values():
             if not Path(file.source).exists():
                 self._by_size[file.size].setdefault(file.digest, []).append(file)
 
-    def claim(self, new: Input, assumed: Camera | None) -> Progress | None:
+    def claim(self, new: Input) -> Progress | None:
         """The one that `new` was before it moved, if any. Each is given once."""
-        by_digest = self._by_size.get(_size_and_time(new)[0])
+        by_digest = self._by_size.get(size_and_time(new)[0])
         if not by_digest or not os.access(new.path, os.R_OK):
             return None
         if same := by_digest.get(file_digest(new.path)):
             return same.pop(0)
         # Without a digest, the stamp tells: a move keeps a file's time of modification.
         for file in by_digest.get("", ()):
-            if _stamp(new, file.source, assumed) == file.stamp:
+            if self._stamper.is_stamp_of(file.stamp, new, file.source):
                 by_digest[""].remove(file)
                 return file
         return None
-
-
-def _size_and_time(each: Input) -> tuple[int, int]:
-    if not each.path.exists():
-        return 0, 0
-    status = each.path.stat()
-    return status.st_size, status.st_mtime_ns
-
-
-def _stamp(each: Input, source: str, assumed: Camera | None) -> str:
-    camera = each.camera or assumed or WHOLE_SPHERE
-    facts: tuple = (source, *_size_and_time(each), each.image_id, each.category_ids, camera)
-    if camera.grid and not camera.mount.is_level:  # 0.2.0 ignored this mount, so do those again
-        facts += ("level frame",)
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 
 def _names(each: Input) -> Iterator[str]:

@@ -4,23 +4,26 @@ import functools
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
 import torch
 
+from ..conventions import Coverage
 from ..detections import Detections
-from ..detectors.detector import Detector, camera_of
+from ..detectors.detector import Detector, locate
 from ..errors import InputError
 from ..evaluation.coco_results import result_entries
 from ..io.images import encode_image, read_image
 from ..io.ledger import file_digest
+from ..io.media import check_readable
 from ..io.output_folder import OutputFolder
 from ..labels.formats.coco import numbered
 from ..threads import cores, prefetched
 from ..views.viewer import Shot
 from ..vis.drawing import detection_marks
 from ..vis.marks import draw_marks
-from .inputs import RAW_SUFFIXES, Input
+from .inputs import Input
 from .journal import Entry
 
 PICTURE = "picture"  # the role of drawn images and videos in their folder
@@ -35,7 +38,8 @@ class Item:
     Attributes:
         entry: for the journal. It has `results` once they are known.
         picture: the name of its drawn copy in the folder of results, if it is to be drawn.
-        frame: its BGR pixels, if it is of a video.
+        frame: its BGR pixels, if it is of a video or has been stitched.
+        tagged, seconds: what its video says of its camera, and when that shows it.
         is_new: whether its results were not in the journal.
         error: what stopped it, if anything.
     """
@@ -44,6 +48,8 @@ class Item:
     entry: Entry
     picture: str | None
     frame: np.ndarray | None = None
+    tagged: Coverage | None = None
+    seconds: Fraction = Fraction(0)
     shot: Shot | None = None
     is_new: bool = False
     error: InputError | None = None
@@ -73,16 +79,18 @@ class Stages:
             yield from prefetched(functools.partial(_guarded, self._draw), items, helpers)
 
     def _prepare(self, item: Item) -> None:
-        path = item.source.path
-        if path.suffix.lower() in RAW_SUFFIXES:
-            raise InputError(f"Cannot read {path}: export it as JPEG or MP4 first")
-        if "results" in item.entry:
+        source, is_done = item.source, "results" in item.entry
+        check_readable(source.path, with_rig=source.camera is not None)
+        if is_done and not (source.has_rig and item.picture):
             return
-        image = path if item.frame is None else item.frame
-        camera = camera_of(image, item.source.camera, self.detector)
-        item.shot = self.detector.prepare(image, camera)
-        if not item.entry.get("frame"):
-            item.entry["digest"] = file_digest(path)
+        given = source.path if item.frame is None else item.frame
+        image, camera = locate(given, source.camera, self.detector, item.tagged, str(source.path))
+        if isinstance(image, np.ndarray) and item.picture:
+            item.frame = image
+        if not is_done:
+            item.shot = self.detector.prepare(image, camera)
+        if not is_done and not item.entry.get("frame"):
+            item.entry["digest"] = file_digest(source.path)
 
     def _detect(self, item: Item) -> None:
         shot, item.shot = item.shot, None
@@ -105,11 +113,10 @@ class Stages:
         """A frame is drawn on in place."""
         if item.picture is None:
             return
-        if item.frame is not None:
-            draw_marks(item.frame, item.entry["marks"])
-            return
-        picture = draw_marks(read_image(item.source.path), item.entry["marks"])
-        self.folder.write(item.picture, encode_image(picture, ".jpg"), PICTURE)
+        image = read_image(item.source.path) if item.frame is None else item.frame
+        draw_marks(image, item.entry["marks"])
+        if not item.source.is_video:
+            self.folder.write(item.picture, encode_image(image, ".jpg"), PICTURE)
 
 
 @contextmanager

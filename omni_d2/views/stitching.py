@@ -27,8 +27,7 @@ class Stitcher:
     """
 
     def __init__(self, rig: Sequence[RigCamera], target: Camera, radius: float) -> None:
-        if not max(math.hypot(*each.position) for each in rig) < radius < math.inf:
-            raise InputError(f"The radius is {radius:g} m, but the sphere must hold all cameras")
+        check_radius(rig, radius)
         self.rig, self.target = rig, target
         total, self._parts = np.full((target.height, target.width), 1e-30, np.float32), []
         for each in rig:
@@ -61,6 +60,12 @@ class Stitcher:
             for window, pixels, seen, weights in windows:
                 blend[window] += pyramid.sample(pixels, seen, step) * weights[..., None]
         return cv2.convertScaleAbs(blend)
+
+
+def check_radius(rig: Sequence[RigCamera], radius: float) -> None:
+    """Raise an `InputError` unless a sphere of `radius` metres holds the cameras of `rig`."""
+    if not max(math.hypot(*each.position) for each in rig) < radius < math.inf:
+        raise InputError(f"The radius is {radius:g} m, but the sphere must hold all cameras")
 
 
 def _weights(camera: Camera, pixels: np.ndarray) -> np.ndarray:

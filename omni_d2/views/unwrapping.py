@@ -1,7 +1,8 @@
 """Shows any camera's image as a 360-degree panorama.
 
 A lens is unwrapped in the level frame, so that what stands upright looks so. A panorama keeps its
-own frame, and so its rectangles stay rectangles. If it is cropped, it gets black around it.
+own frame, and so its rectangles stay rectangles, also a cylinder's. If it is cropped, it gets black
+around it.
 """
 
 import functools
@@ -40,7 +41,7 @@ class PanoramaViewer(Viewer):
         if _differ_in_size_alone(camera, view):
             return resize(image, view.width, view.height)
         camera = camera.resized(image.shape[1], len(image))
-        if camera.grid and view.grid:
+        if camera.grid and view.grid and camera.grid.has_even_rows:
             return _pasted(image, camera.grid, view.grid)
         return _reprojection(camera, view).image(image)
 

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from ...io.values import number, numbers, read_latitude
-from ..camera import Camera, Equirectangular, PanoramaPart
+from ..camera import Camera, Cylinder, Equirectangular, PanoramaPart
 from ..lenses import (
     DoubleSphere,
     ExtendedUnified,
@@ -22,6 +22,7 @@ from .sizes import UNKNOWN_SIZE, Size
 # The models that are written. Their keys are the attributes of these classes.
 MODEL_NAMES: dict[type[Camera], str] = {
     Equirectangular: "equirectangular",
+    Cylinder: "cylinder",
     PanoramaPart: "panorama_part",
     Unified: "unified",
     KannalaBrandt: "kannala_brandt",
@@ -35,6 +36,7 @@ _LENS_KEYS = ("focal", "centre", "skew", "view")
 MODEL_KEYS = {
     "equirectangular": ("latitude",),
     "panorama_part": ("longitude", "latitude"),
+    "cylinder": ("longitude", "latitude"),
     "fisheye": ("centre", "radius", "fov"),
     "pinhole": ("fov",),
     "unified": (*_LENS_KEYS, "xi", "distortion"),
@@ -56,7 +58,7 @@ def build_model(model: str, document: Document, size: Size | None) -> Camera:
         document: the camera file's content.
         size: the image's (width, height), if the file gives it.
     """
-    if model in ("equirectangular", "panorama_part"):
+    if model in ("equirectangular", "panorama_part", "cylinder"):
         return _panorama(model, document, size)
     width, height = size or UNKNOWN_SIZE
     if size is None and (model == "pinhole" or "centre" not in document):
@@ -92,7 +94,8 @@ def _panorama(model: str, document: Document, size: Size | None) -> Camera:
     if not 0 < east - west <= 360:
         raise ValueError(f"`longitude` should rise by at most 360, not from {west} to {east}")
     columns = math.ceil(_PANORAMA_WIDTH * (east - west) / 360)
-    return PanoramaPart(*(size or (columns, rows)), (south, north), (west, east))
+    kind = Cylinder if model == "cylinder" else PanoramaPart
+    return kind(*(size or (columns, rows)), (south, north), (west, east))
 
 
 def _lens(model: str, document: Document, arguments: dict[str, Any]) -> Lens:

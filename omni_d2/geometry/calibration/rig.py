@@ -61,6 +61,12 @@ def load_rig(path: Path | str) -> list[RigCamera]:
         return [RigCamera("", read_camera(document, path.parent))]
 
 
+def is_rig_file(path: Path) -> bool:
+    """Whether `path` is a rig file of ours. It raises an `InputError` if that is malformed."""
+    with reading(path):
+        return path.is_file() and bool(read_document(path).keys() & {"cameras", "camchain"})
+
+
 def _listed(cameras: Document, folder: Path) -> list[RigCamera]:
     if not 2 <= len(cameras) <= _MOST_CAMERAS:
         raise ValueError(f"`cameras` should name 2 to {_MOST_CAMERAS} cameras")

@@ -10,6 +10,7 @@ from typing import Self
 import torch
 from torch import Tensor
 
+from ...conventions import ORIENTATIONS, turned_size, wrap_degrees
 from ...errors import InputError
 from ..camera import Camera
 
@@ -134,6 +135,40 @@ class Lens(Camera):
                 f"{self.width}x{self.height} or that size scaled evenly."
             )
         return self.resized(width, height)
+
+    def for_turned_image(self, size: tuple[int, int], orientation: int, name: str) -> Self:
+        """The lens of an image that EXIF's `orientation` has turned to that (width, height).
+
+        Each pixel keeps the direction that it had as it was stored. Only a calibration that cannot
+        be of the stored pixels, by its size, is taken for one of the turned image.
+        """
+        try:
+            lens = self.for_image(*turned_size(size, orientation), name)
+        except InputError:
+            return self.for_image(*size, name)
+        turn = ORIENTATIONS[orientation]
+        if turn.transposes:
+            lens = lens.transposed()
+        if turn.flips_x:
+            lens = lens._mirrored()
+        return lens.transposed()._mirrored().transposed() if turn.flips_y else lens
+
+    def _mirrored(self) -> Self:
+        """As `flipped`, but each pixel keeps its direction in the level frame."""
+        return replace(self.flipped(), mount=replace(self.mount, mirrored=not self.mount.mirrored))
+
+    def transposed(self) -> Self:
+        """The lens of the image with x and y swapped. Each pixel keeps its level direction."""
+        roll = wrap_degrees(self.mount.roll + (90 if self.mount.mirrored else -90))
+        return replace(
+            self,
+            width=self.height,
+            height=self.width,
+            focal=self.focal[::-1],
+            centre=self.centre[::-1],
+            skew=self.skew[::-1],
+            mount=replace(self.mount, roll=roll, mirrored=not self.mount.mirrored),
+        )
 
     def _with_assumed_size(self, width: int, height: int, name: str) -> Self:
         x, y = self.centre

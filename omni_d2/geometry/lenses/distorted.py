@@ -124,6 +124,11 @@ class Unified(_Distorted):
         k1, k2, p1, p2, k3 = self.distortion
         return replace(super().flipped(), distortion=(k1, k2, p1, -p2, k3))
 
+    def transposed(self) -> Self:
+        """The lens of the image with x and y swapped, in which p1 and p2 swap too."""
+        k1, k2, p1, p2, k3 = self.distortion
+        return replace(super().transposed(), distortion=(k1, k2, p2, p1, k3))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Rational(_Distorted):
@@ -189,3 +194,9 @@ class Rational(_Distorted):
         k1, k2, p1, p2, k3, k4, k5, k6, s1, s2, s3, s4 = self.distortion
         distortion = (k1, k2, p1, -p2, k3, k4, k5, k6, -s1, -s2, s3, s4)
         return replace(super().flipped(), distortion=distortion)
+
+    def transposed(self) -> Self:
+        """The lens of the image with x and y swapped, in which the p and s terms swap too."""
+        k1, k2, p1, p2, k3, k4, k5, k6, s1, s2, s3, s4 = self.distortion
+        distortion = (k1, k2, p2, p1, k3, k4, k5, k6, s3, s4, s1, s2)
+        return replace(super().transposed(), distortion=distortion)
