@@ -113,23 +113,20 @@ def _xmp_packet(info: dict[Any, Any]) -> bytes:
 
 def _orientation(image: Image.Image, xmp: bytes) -> tuple[int, str]:
     """EXIF's if it has one, or else XMP's. Damaged EXIF data leaves the pixels usable."""
-    exif = getattr(image, "tag_v2", None)  # a TIFF file's own tags
-    stated = None
+    in_xmp = xmp_tags(xmp, TIFF).get("Orientation") if xmp else None
+    by_xmp = next((number for number in ORIENTATIONS if str(number) == in_xmp), 1)
+    by_exif, is_copied = None, False
     with suppress(OSError, *_DAMAGE):
-        if exif is None:
-            exif = Image.Exif()
-            exif.load(image.info.get("exif") or _exif_in_text(image.info))
-        stated = exif.get(ExifTags.Base.Orientation)
-    source = "EXIF"
-    if stated not in list(ORIENTATIONS):
-        text = xmp_tags(xmp, TIFF).get("Orientation") if xmp else None
-        stated, source = next((k for k in ORIENTATIONS if str(k) == text), 1), "XMP"
-    return (1, "") if stated in (None, 1) else (int(stated or 1), source)
-
-
-def _exif_in_text(info: dict[Any, Any]) -> bytes:
-    """ImageMagick's form: three lines of heading, and then hexadecimal digits."""
-    return bytes.fromhex("".join(info.get("Raw profile type exif", "").split("\n")[3:]))
+        # The base method, because PNG's own decodes the whole image to look for late EXIF.
+        exif = getattr(image, "tag_v2", None) or Image.Image.getexif(image)
+        by_exif = exif.get(ExifTags.Base.Orientation)
+        if by_exif == by_xmp != 1 and image.format != "TIFF":  # Pillow fills it in from XMP
+            stored = Image.Exif()
+            stored.load(image.info.get("exif", b""))
+            is_copied = ExifTags.Base.Orientation not in stored
+    number = next((number for number in ORIENTATIONS if number == by_exif), None)
+    orientation, source = (by_xmp, "XMP") if number is None or is_copied else (number, "EXIF")
+    return orientation, source if orientation != 1 else ""
 
 
 def _late_metadata(png: Path) -> dict[Any, Any]:

@@ -12,7 +12,7 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from ..errors import InputError
-from .image_headers import MOST_PIXELS, check_size
+from .image_headers import check_size
 from .images import turn_image
 from .video_tags import Boxes, read_boxes, read_layout
 
@@ -27,7 +27,6 @@ _OPTIONS = {
     "format_whitelist": ",".join(_WITH_LENGTH + _WITHOUT_LENGTH),
     "protocol_whitelist": "file",
 }
-_DECODER_OPTIONS = {"max_pixels": str(MOST_PIXELS)}
 _USUAL_RATE, _HIGHEST_RATE = Fraction(30), 1000
 _MISSING_SECONDS = 0.5  # by which a whole video may fall short of its stated length
 _MOST_OVERHEAD = 512  # bytes between two packets of a whole Matroska file
@@ -111,12 +110,13 @@ class Video:
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
-        file, options = str(self.path.absolute()), _OPTIONS | _DECODER_OPTIONS
+        file = str(self.path.absolute())
+        # torchvision turns FFmpeg's log on. From a decoder's threads, it can deadlock Python.
+        av.logging.set_level(None)
         try:
-            with av.open(file, options=options, metadata_errors="replace") as container:
-                stream = _main_stream(container)
-                stream.codec_context.options = dict(_DECODER_OPTIONS)
-                yield container, stream
+            # With `options` in place of these, PyAV crashes if a stream appears while it probes.
+            with av.open(file, container_options=_OPTIONS, metadata_errors="replace") as container:
+                yield container, _main_stream(container)
         except (av.FFmpegError, OSError) as error:
             reason = error.strerror or error
             is_access = isinstance(error, FileNotFoundError | PermissionError)

@@ -55,10 +55,12 @@ class VideoWriter:
             image = cv2.resize(image, (stream.width, stream.height), interpolation=cv2.INTER_AREA)
         planes = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420).view(np.uint8)
         frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
-        step = round(seconds / self._tick) - self._last_stamp
-        self._last_stamp += min(max(step, 1), _LONGEST_STEP)
+        self._last_stamp += self._ticks(seconds - self._last_stamp * self._tick)
         frame.pts, frame.time_base = self._last_stamp, self._tick
         self._encode(stream, frame)
+
+    def _ticks(self, step: Fraction) -> int:
+        return min(max(round(step / self._tick), 1), _LONGEST_STEP)
 
     def _new_stream(self, image: np.ndarray) -> av.VideoStream:
         scale = min(1, self._longest_side / max(image.shape[:2]))
@@ -71,5 +73,5 @@ class VideoWriter:
 
     def _encode(self, stream: av.VideoStream, frame: av.VideoFrame | None) -> None:
         for packet in stream.encode(frame):
-            packet.duration = max(1, round(1 / (self._rate * self._tick)))  # counts for the last
+            packet.duration = self._ticks(1 / self._rate)  # only the last one's is kept
             self._container.mux(packet)

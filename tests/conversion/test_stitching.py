@@ -107,7 +107,8 @@ def test_a_camchain_and_a_folder_for_each_camera(painted, tmp_path, monkeypatch)
     assert load_rig(tmp_path / "rig.yaml")[1].camera.mount.yaw == pytest.approx(82)
     assert main(command.replace("in out", "in/cam0 flat").split()) == 2
     write_image(tmp_path / "in/cam2/b.png", painted)
-    assert main(command.replace(" out", " other").split()) == 2
+    assert main(command.replace(" out", " other").split()) == 1
+    assert [path.name for path in (tmp_path / "other").glob("*.png")] == ["a.png"]
 
 
 def test_two_lenses_in_one_image_give_a_driscoll_healy_grid(painted, tmp_path, monkeypatch):
