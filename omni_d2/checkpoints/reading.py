@@ -1,5 +1,6 @@
 """Reads weight files without running code from them."""
 
+import errno
 import pickle
 import zipfile
 from dataclasses import dataclass, field
@@ -73,15 +74,23 @@ def read_checkpoint(path: Path | str) -> Checkpoint:
     except FileNotFoundError as error:
         raise InputError(f"There are no weights at {path}") from error
     except Exception as error:  # a damaged file can make the unpicklers raise anything
-        is_plain = str(path).endswith(".pkl") or isinstance(error, OSError | zipfile.BadZipFile)
-        reason = error if is_plain else "it holds more than tensors and plain values, or less"
-        raise DamagedCheckpoint(
-            f"Cannot read {path}: it is damaged or unsafe ({reason})"
-        ) from error
+        raise _fault(path, error) from error
     raise InputError(
         f"{path} has format version {own['format_version']}, and this release reads up to "
         f"{FORMAT_VERSION}. Upgrade omni_d2."
     )
+
+
+def _fault(path: Path | str, error: Exception) -> InputError:
+    start = f"Cannot read {path}"
+    if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+        return InputError(f"{start}: {error.strerror}")
+    if str(path).endswith(".pkl"):
+        return InputError(f"{start}: {error}")
+    if isinstance(error, pickle.UnpicklingError) and zipfile.is_zipfile(local_file(path)):
+        return InputError(f"{start}: it holds more than tensors and plain values, so it is unsafe")
+    detail = f" ({error})" if isinstance(error, zipfile.BadZipFile) else ", or no checkpoint"
+    return DamagedCheckpoint(f"{start}: it is damaged{detail}")
 
 
 def _unpickle(path: Path) -> dict[str, Any]:

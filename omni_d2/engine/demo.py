@@ -10,6 +10,7 @@ from ..detectors.predictor import Predictor
 from ..errors import InputError
 from ..io.images import encode_image, read_image
 from ..io.output_folder import holds_files
+from ..limits import SURE
 from ..methods import method_of
 from ..synth import GENERIC_MIRROR, write_people_scenes, write_scenes
 from ..vis import draw_detections, draw_episode, draw_map
@@ -65,7 +66,7 @@ def _pictures(predictor: Predictor, image: np.ndarray) -> dict[str, np.ndarray]:
     pictures = {"": draw_detections(image, found, predictor.classes)}
     if predictor.detector.finds_positions:
         pictures["_map"] = draw_map(found)
-        sure = (found.scores >= 0.5).nonzero()[:, 0]
+        sure = (found.scores >= SURE).nonzero()[:, 0]
         if len(sure):
             longest = int(sure[found.steps[sure].argmax()])
             pictures["_episode"] = draw_episode(image, found, longest, predictor.camera)

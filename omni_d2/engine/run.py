@@ -9,6 +9,7 @@ from detectron2.config import CfgNode
 from detectron2.utils import comm
 from detectron2.utils.env import seed_all_rng
 from detectron2.utils.events import EventStorage
+from torch import nn
 
 from ..checkpoints import (
     Checkpoint,
@@ -28,7 +29,14 @@ from ..modeling import build_model
 from ..modeling.inference import prepare_for_inference
 from .fitting import Data, fit_to_data
 from .logs import logging_to
-from .run_folder import EVALUATION, SCORES, RunFolder, checkpoints_in, newest_readable
+from .run_folder import (
+    EVALUATION,
+    SCORES,
+    RunFolder,
+    checkpoints_in,
+    newest_readable,
+    where_set_aside,
+)
 from .scoring import Results, Scored, evaluate, results_of, write_scores
 from .trainer import Trainer
 
@@ -60,13 +68,11 @@ def train_or_evaluate(
     opening = RunFolder(Path(cfg.OUTPUT_DIR)) if comm.is_main_process() else nullcontext()
     with opening as folder, logging_to(folder):
         comm.synchronize()
-        scored = _run(cfg, data, folder, eval_only, resume)
-        if folder and not eval_only:
+        scored, has_trained = _run(cfg, data, folder, eval_only, resume)
+        if folder and (has_trained or not (eval_only or folder.holds(SCORES))):
             write_scores(scored, folder, SCORES)
         elif folder:
-            has_scores = any(map(folder.find, folder.names(SCORES)))
-            below = f"{folder.unused_name('eval')}/" if has_scores else ""
-            write_scores(scored, folder, EVALUATION, below)
+            write_scores(scored, folder, EVALUATION, folder.place_for_evaluation())
         return results_of(scored)
 
 
@@ -86,7 +92,8 @@ def seconds_per_step(cfg: CfgNode, data: Data) -> float:
 
 def _run(
     cfg: CfgNode, data: Data | None, folder: RunFolder | None, eval_only: bool, resume: bool
-) -> dict[str, Scored]:
+) -> tuple[dict[str, Scored], bool]:
+    """Returns the scores, and whether it did any step of training."""
     cfg.SOLVER.IMS_PER_BATCH += -cfg.SOLVER.IMS_PER_BATCH % comm.get_world_size()  # as many each
     quieten_libraries()
     register_whu()  # a process that was just spawned has its config, but not yet the catalog
@@ -94,13 +101,14 @@ def _run(
     checkpoint, resume = _starting_point(cfg, eval_only, resume)
     trained = checkpoint.description if checkpoint and (eval_only or resume) else None
     classes = fit_to_data(cfg, data, trained.classes if trained else (), eval_only)
-    cfg.freeze()
     if trained:
         check_against_training(cfg, trained.settings, _SHAPE_TRAINING if resume else _SHAPE_SCORES)
 
-    model = build_model(cfg)
+    model = _build(cfg, checkpoint)
+    cfg.freeze()
     _announce(cfg, classes, checkpoint)
     method_of(cfg).report_on_labels(() if eval_only else cfg.DATASETS.TRAIN, cfg.DATASETS.TEST)
+    has_trained = False
     if checkpoint and eval_only:
         load_exactly(model, checkpoint)
         ids = category_ids(cfg.DATASETS.TEST[0])
@@ -111,12 +119,20 @@ def _run(
         trainer = Trainer(cfg, model, classes, checkpoint if resume else None)
         trainer.train(folder)
         description = trainer.description
+        has_trained = trainer.first_iteration < cfg.SOLVER.MAX_ITER
     prepare_for_inference(model, pick_precision(cfg))
-    return evaluate(cfg, model, description)
+    return evaluate(cfg, model, description), has_trained
+
+
+def _build(cfg: CfgNode, checkpoint: Checkpoint | None) -> nn.Module:
+    """With MODEL.WEIGHTS set, a backbone downloads none of its own."""
+    cfg = cfg.clone()
+    cfg.MODEL.WEIGHTS = checkpoint.source if checkpoint else ""
+    return build_model(cfg)
 
 
 def _starting_point(cfg: CfgNode, eval_only: bool, resume: bool) -> tuple[Checkpoint | None, bool]:
-    """The weights to start from, which become MODEL.WEIGHTS, and whether to resume from them."""
+    """The weights to start from, and whether to resume from them."""
     folder = Path(cfg.OUTPUT_DIR)
     checkpoint = newest_readable(folder) if resume and not eval_only else None
     if resume and not eval_only and checkpoint is None:
@@ -126,14 +142,16 @@ def _starting_point(cfg: CfgNode, eval_only: bool, resume: bool) -> tuple[Checkp
             f"The machines find different checkpoints in {folder}. They must share it."
         )
     if checkpoint:
-        cfg.MODEL.WEIGHTS = checkpoint.source
         return checkpoint, True
 
-    if eval_only and (resume or not cfg.MODEL.WEIGHTS):
-        cfg.MODEL.WEIGHTS = str(next(iter(checkpoints_in(folder)), cfg.MODEL.WEIGHTS))
-        if not cfg.MODEL.WEIGHTS:
+    weights = cfg.MODEL.WEIGHTS
+    if eval_only and (resume or not weights):
+        weights = next(iter(checkpoints_in(folder)), weights)
+        if not weights:
             raise InputError(f"--eval-only needs MODEL.WEIGHTS, or a trained model in {folder}")
-    return read_checkpoint(cfg.MODEL.WEIGHTS) if cfg.MODEL.WEIGHTS else None, False
+    elif weights and not eval_only and not Path(weights).exists():
+        weights = where_set_aside(Path(weights), folder) or weights
+    return read_checkpoint(weights) if weights else None, False
 
 
 def _announce(cfg: CfgNode, classes: list[str], checkpoint: Checkpoint | None) -> None:

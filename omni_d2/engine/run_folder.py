@@ -22,6 +22,8 @@ _NEWEST = "last_checkpoint"  # detectron2's name for the file that names the new
 
 # The roles of the files. Scores are those at the end of training, and not those of --eval-only.
 CHECKPOINT, RECORD, SCORES, EVALUATION, LOG = "checkpoint", "record", "scores", "evaluation", "log"
+_EARLIER = "earlier run"
+_CHECKPOINT = re.compile(r"model_(final|\d{7})\.pth")
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +40,20 @@ def checkpoints_in(folder: Path) -> list[Path]:
         is_final = path.name.startswith("model_final")
         return path.name == marked, path.name in own, is_final, int(step[1]) if step else -1
 
-    return sorted(filter(Path.is_file, folder.glob("model_*.pth")), key=rank, reverse=True)
+    def is_of_a_run(path: Path) -> bool:
+        return path.name == marked or path.name in own or bool(_CHECKPOINT.fullmatch(path.name))
+
+    files_there = filter(Path.is_file, folder.glob("model_*.pth"))
+    return sorted(filter(is_of_a_run, files_there), key=rank, reverse=True)
+
+
+def where_set_aside(weights: Path, folder: Path) -> Path | None:
+    """Where a new run in `folder` last moved the file `weights`, if that was one of its files."""
+    if weights.parent.resolve() != folder.resolve():
+        return None
+    earlier = (x for x in Ledger.read(folder).files.values() if x.role == _EARLIER)
+    moved = [folder / x.file for x in earlier if Path(x.file).name == weights.name]
+    return moved[-1] if moved else None
 
 
 def newest_readable(folder: Path) -> Checkpoint | None:
@@ -79,15 +94,24 @@ class RunFolder(OutputFolder):
                 f"{self.path / FINAL_MODEL} is not from a run in this folder, and a new run would "
                 "need its name. Give another OUTPUT_DIR."
             )
-        names = [
-            name for name in self.names(CHECKPOINT, RECORD, SCORES, EVALUATION) if self.find(name)
-        ]
-        if any(self.ledger.files[name].role != RECORD for name in names):
-            aside = self.unused_name("earlier_run")
-            for name in names:
-                self.move(name, f"{aside}/{name}", role="earlier run")
-            logger.warning(f"{self.path} held an earlier run, which is now in {self.path / aside}")
+        if self.holds(CHECKPOINT, SCORES, EVALUATION):
+            self._set_aside(self.names(CHECKPOINT, RECORD, SCORES, EVALUATION))
         self.remove(METRICS)
+
+    def holds(self, *roles: str) -> bool:
+        """Whether any file of these `roles` is still as it was written."""
+        return any(map(self.find, self.names(*roles)))
+
+    def place_for_evaluation(self) -> str:
+        """Make room for scores that no training step precedes, and return how their names start.
+
+        Those of the training stay where they are, and those of an earlier evaluation move aside.
+        """
+        if self.holds(SCORES):
+            return f"{self.unused_name('eval')}/"
+        if self.holds(EVALUATION):
+            self._set_aside(self.names(EVALUATION))
+        return ""
 
     def go_on_from(self, checkpoint: Checkpoint) -> None:
         """Make room for the steps after `checkpoint`, which is one of the folder's.
@@ -116,12 +140,18 @@ class RunFolder(OutputFolder):
                 self.enter_log(path.name, RECORD)
         self.note_growth()
 
+    def _set_aside(self, names: list[str]) -> None:
+        aside = self.unused_name("earlier_run")
+        for name in names:
+            self.move(name, f"{aside}/{name}", _EARLIER)
+        logger.warning(f"{self.path} held an earlier run, which is now in {self.path / aside}")
+
     def _take_over_earlier_run(self) -> None:
         if not unledgered.holds_a_run(self.path):
             return
         self.recognise("log.txt", LOG, unledgered.is_log)
         for path in sorted(self.path.glob("model_*.pth")):
-            if re.fullmatch(r"model_(final|\d{7})\.pth", path.name):
+            if _CHECKPOINT.fullmatch(path.name):
                 self.recognise(path.name, CHECKPOINT, unledgered.is_checkpoint)
         trained = self.names(CHECKPOINT)
         role = SCORES if FINAL_MODEL in trained else EVALUATION

@@ -4,6 +4,7 @@ import functools
 import logging
 import os
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from .ledger import LEDGER, Ledger, Written
@@ -71,11 +72,12 @@ def _outputs_among(names: list[str], folder: Path) -> set[str]:
     if not names:
         return set()
     outputs, real = set(), folder.resolve()
-    for home in (real, *real.parents):
+    as_named = Path(os.path.normpath(folder.absolute()))  # a link may lead out of an output folder
+    for home, start in {(home, x) for x in (as_named, real) for home in (x, *x.parents)}:
         listed, predicted = _by_file(home), _predicted_in(home)
         if not listed and not predicted:
             continue
-        prefix = "".join(f"{part}/" for part in real.relative_to(home).parts)
+        prefix = "".join(f"{part}/" for part in start.relative_to(home).parts)
         for name in names:
             written = listed.get(prefix + name)
             is_listed = written is not None and written.is_in(home)
@@ -119,8 +121,8 @@ def _is_copy_from(searched: Path, folder: Path) -> bool:
     """Whether `folder` is a data set that was converted from something inside `searched`."""
     version = _version_of(folder / LEDGER)
     source = _read_ledger(folder.resolve(), version)[1] if version else None
-    if source is None:
-        return False
+    if source is None or not any(chain(folder.glob("*.yaml"), folder.glob("*/camera.yaml"))):
+        return False  # it never was one, or has been emptied
     original = (folder / source).resolve()
     if not original.exists() or not original.is_relative_to(searched.resolve()):
         return False

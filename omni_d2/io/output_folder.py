@@ -20,7 +20,7 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 
 from ..errors import InputError
-from .ledger import STATE_FOLDER, Ledger, Written
+from .ledger import STATE_FOLDER, Ledger, Written, file_digest
 
 logger = logging.getLogger(__name__)
 
@@ -174,10 +174,15 @@ class OutputFolder:
             if path := self._proven(name):
                 path.unlink()
                 self._forget(name)
-            elif self.find(name):  # without proof: it is out of date, but still no input
-                written = self.ledger.files[name]
-                self._record(f"{written.file}#outdated", written)
-                self._forget(name)
+            else:
+                self._disown(name)
+
+    def _disown(self, name: str) -> None:
+        """A file that was entered without proof is out of date now, but still no input."""
+        if self.find(name):
+            written = self.ledger.files[name]
+            self._record(f"{written.file}#outdated", written)
+            self._forget(name)
 
     def _file_of(self, name: str) -> str:
         return self.ledger.files[name].file if name in self.ledger.files else name
@@ -188,10 +193,18 @@ class OutputFolder:
 
     def _put(self, content: Path, name: str, written: Written) -> None:
         with self._changing:
-            place = self._proven(name) or self._free_place(name)
+            place = self._proven(name) or self._twin(name, written)
+            if place is None:
+                self._disown(name)
+                place = self._free_place(name)
             place.parent.mkdir(parents=True, exist_ok=True)
             self._record(name, replace(written, file=place.relative_to(self.path).as_posix()))
             shutil.move(content, place)
+
+    def _twin(self, name: str, written: Written) -> Path | None:
+        """A file that was entered without proof is proven by coming out the same again."""
+        path = self.find(name)
+        return path if path and file_digest(path) == written.digest else None
 
     def _free_place(self, name: str) -> Path:
         place = self.path

@@ -13,6 +13,7 @@ from torch import nn
 from ..data import GroundMapper, PanoramaMapper
 from ..data.records import Record, evenly_spaced
 from ..geometry import Camera
+from ..limits import USUAL_LIMIT
 from ..views.viewer import Viewer
 
 Mapper = GroundMapper | PanoramaMapper
@@ -56,6 +57,11 @@ class Method(ABC):
     def image_format(self) -> str:
         """The order of the channels in the model's input: "BGR" or "RGB"."""
         return self.cfg.INPUT.FORMAT
+
+    @property
+    def most_scored(self) -> int:
+        """How many detections count in AP, per image and class."""
+        return max(USUAL_LIMIT, self.cfg.TEST.DETECTIONS_PER_IMAGE)
 
     def report_on_labels(self, train: Sequence[str], test: Sequence[str]) -> None:  # noqa: B027
         """Log what it cannot use of the labels in the data sets named in `train` and `test`."""

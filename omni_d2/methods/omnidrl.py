@@ -76,8 +76,7 @@ class GroundDetection(Method):
         return GroundMapper(self.cfg, is_train)
 
     def evaluator(self, dataset_name: str) -> DatasetEvaluator:
-        test = self.cfg.TEST
-        return GroundEvaluator(dataset_name, test.OVERLAPS, max(100, test.DETECTIONS_PER_IMAGE))
+        return GroundEvaluator(dataset_name, self.cfg.TEST.OVERLAPS, self.most_scored)
 
     def check_config(self) -> None:
         cfg, options = self.cfg, self.cfg.MODEL.OMNIDRL

@@ -27,8 +27,7 @@ logger = logging.getLogger(__name__)
 
 class _BoxDetection(Method):
     def evaluator(self, dataset_name: str) -> DatasetEvaluator:
-        test = self.cfg.TEST
-        return PanoramaEvaluator(dataset_name, test.OVERLAPS, max(100, test.DETECTIONS_PER_IMAGE))
+        return PanoramaEvaluator(dataset_name, self.cfg.TEST.OVERLAPS, self.most_scored)
 
     def check_config(self) -> None:
         if "ground" in self.cfg.TEST.OVERLAPS:

@@ -60,16 +60,17 @@ def predict_files(
     placed = [each for each in inputs if not each.fault]
     with ExitStack() as stack:
         folder = stack.enter_context(OutputFolder(output))
-        journal = stack.enter_context(
-            closing(_open_journal(folder, detector.fingerprint(min_score)))
-        )
-        tasks = []
-        for each, progress in zip(
-            placed, plan(journal, placed, detector.camera, folder), strict=True
-        ):
-            picture = picture_name(progress.name, each.is_video) if pictures else None
-            if not progress.finished or (picture and not folder.find(picture)):
-                tasks.append(_Task(each, progress, picture))
+        is_taken_over = _take_over_journal(folder)
+        journal = Journal(folder.log(JOURNAL, "journal"), detector.fingerprint(min_score))
+        stack.enter_context(closing(journal))
+        folder.note_growth()
+        tasks, plans = [], plan(journal, placed, detector.camera, folder)
+        for each, progress in zip(placed, plans, strict=True):
+            picture = picture_name(progress.name, each.is_video)
+            if is_taken_over and not progress.offsets:  # it may have been drawn just before a kill
+                folder.recognise(picture, PICTURE, is_drawn, proven=False)
+            if not progress.finished or (pictures and not folder.find(picture)):
+                tasks.append(_Task(each, progress, picture if pictures else None))
         tables = stack.enter_context(closing(Tables(folder, journal, detector.finds_positions)))
         bar = stack.enter_context(
             progress_bar(None, "Predicting", total=len(tasks), unit=" images")
@@ -82,15 +83,14 @@ def predict_files(
         return Summary(tables.count, tables.csv_path, job.failures)
 
 
-def _open_journal(folder: OutputFolder, fingerprint: str) -> Journal:
-    """Also takes over the journal and the pictures of a run that kept no ledger."""
+def _take_over_journal(folder: OutputFolder) -> bool:
+    """Returns whether it found the journal of a run that kept no ledger. Its pictures come too."""
     had_ledger = JOURNAL in folder.ledger.files
-    if folder.recognise(JOURNAL, "journal", is_journal) and not had_ledger:
-        for name in set(pictures_in_journal(folder.path / JOURNAL)):
-            folder.recognise(name, PICTURE, is_drawn, proven=False)
-    journal = Journal(folder.log(JOURNAL, "journal"), fingerprint)
-    folder.note_growth()
-    return journal
+    if not folder.recognise(JOURNAL, "journal", is_journal) or had_ledger:
+        return False
+    for name in set(pictures_in_journal(folder.path / JOURNAL)):
+        folder.recognise(name, PICTURE, is_drawn, proven=False)
+    return True
 
 
 @dataclass(frozen=True)

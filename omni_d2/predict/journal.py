@@ -1,17 +1,20 @@
 """The record of what is done: a JSON line for each image or frame, which a rerun goes on from."""
 
 import json
+import logging
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from ..errors import InputError
 
 FORMAT_VERSION = 1
 
 Entry = dict[str, Any]
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -27,6 +30,7 @@ class Progress:
         replaces: the name that it had in the folder of results before a move, if any.
         offsets: of its entries in the journal.
         finished: whether all of it is done.
+        has_gap: whether a damaged line has cost it a frame, so that later ones do not count.
     """
 
     name: str
@@ -37,6 +41,7 @@ class Progress:
     replaces: str = ""
     offsets: array = field(default_factory=lambda: array("q"))
     finished: bool = False
+    has_gap: bool = False
 
     @property
     def identity(self) -> list[Any]:
@@ -47,7 +52,7 @@ class Progress:
 class Journal:
     """An entry has the identity of its `file`, and `results` or `finished` or both.
 
-    A file's first entry may add its `digest`, and the name that it `replaces`.
+    An entry may add the file's `digest`, and the name that it `replaces`.
 
     Args:
         path: a journal, or an empty file.
@@ -73,12 +78,7 @@ class Journal:
                     f"{path.parent} holds the results of another checkpoint or of other settings. "
                     "Give a new --output."
                 )
-            end = len(header)
-            for line, entry in _whole_entries(file):
-                self._index(entry, end)
-                end += len(line)
-            if file.seek(0, 2) > end:  # a kill or a full disk cut the rest short
-                file.truncate(end)
+            self._read_entries(file, len(header))
         self._file = path.open("ab")
 
     def add(self, entry: Entry) -> None:
@@ -101,12 +101,22 @@ class Journal:
     def history(self) -> Iterator[Entry]:
         """Every entry with results, also those that later ones have outdated."""
         with self.path.open("rb") as file:
-            file.readline()
-            yield from (entry for _, entry in _whole_entries(file) if "results" in entry)
+            yield from (entry for entry in map(_parsed, file) if entry and "results" in entry)
 
     def close(self) -> None:
         """Close the file."""
         self._file.close()
+
+    def _read_entries(self, file: BinaryIO, offset: int) -> None:
+        for number, line in enumerate(file, start=2):
+            if not line.endswith(b"\n"):  # a kill or a full disk cut it short
+                file.truncate(offset)
+                return
+            if entry := _parsed(line):
+                self._index(entry, offset)
+            else:
+                logger.warning(f"Line {number} of {self.path} is damaged, so its results are lost.")
+            offset += len(line)
 
     def _index(self, entry: Entry, offset: int) -> None:
         name = entry["file"][0]
@@ -116,18 +126,19 @@ class Journal:
         if known is None or known.identity != entry["file"]:
             known = self.files[name] = Progress(*entry["file"])
         if "results" in entry:
-            known.offsets.append(offset)
+            known.has_gap = entry.get("frame", 0) != len(known.offsets)
+            if not known.has_gap:
+                known.offsets.append(offset)
         known.digest = entry.get("digest", known.digest)
-        known.finished = entry.get("finished", False)
+        known.finished = entry.get("finished", False) and not known.has_gap
 
 
-def _whole_entries(lines: Iterator[bytes]) -> Iterator[tuple[bytes, Entry]]:
-    for line in lines:
-        try:
-            entry = json.loads(line[: line.index(b"\n")])
-        except ValueError:
-            return
-        yield line, entry
+def _parsed(line: bytes) -> Entry | None:
+    try:
+        entry = json.loads(line)
+        return entry if len(entry["file"]) == 4 else None
+    except (ValueError, TypeError, KeyError):
+        return None
 
 
 def _line(entry: Entry) -> bytes:

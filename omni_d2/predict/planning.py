@@ -15,6 +15,8 @@ from .inputs import Input
 from .journal import Journal, Progress
 from .stamps import Stamper, size_and_time
 
+_MOST_TRIED = 100  # of the files without a digest, for one that has a new name
+
 logger = logging.getLogger(__name__)
 
 
@@ -33,14 +35,18 @@ def plan(
     stamper = Stamper(assumed)
     gone = _Gone(journal, stamper)
     taken = set(map(without_suffix, journal.files))
-    plans = []
+    plans, replaced = [], 0
     for each in inputs:
         source = str(each.path.resolve())
         before = by_source.get(source)
         if before and stamper.still_holds(before, each):
+            if not before.digest and before.offsets and os.access(each.path, os.R_OK):
+                facts = {"digest": file_digest(each.path), "finished": before.finished}
+                journal.add({"file": before.identity} | facts)  # 0.2.0 stored none
             plans.append(before)
             continue
 
+        replaced += before is not None
         moved = None if before else gone.claim(each)
         if moved:
             del journal.files[moved.name]
@@ -54,6 +60,8 @@ def plan(
         progress.replaces = moved.name if moved else ""
         journal.files[name] = progress
         plans.append(progress)
+    if replaced:
+        logger.warning(f"{replaced} files or their cameras have changed, and get new results.")
     _report_repeated_ids(inputs)
     return plans
 
@@ -63,23 +71,30 @@ class _Gone:
 
     def __init__(self, journal: Journal, stamper: Stamper) -> None:
         self._stamper = stamper
-        self._by_size: dict[int, dict[str, list[Progress]]] = defaultdict(dict)
+        self._by_digest: dict[int, dict[str, list[Progress]]] = defaultdict(dict)  # in each size
+        self._by_name: dict[int, dict[str, list[Progress]]] = defaultdict(dict)  # if without one
         for file in journal.files.values():
-            if not Path(file.source).exists():
-                self._by_size[file.size].setdefault(file.digest, []).append(file)
+            source = Path(file.source)
+            if not source.exists():
+                index = self._by_digest if file.digest else self._by_name
+                index[file.size].setdefault(file.digest or source.name, []).append(file)
 
     def claim(self, new: Input) -> Progress | None:
         """The one that `new` was before it moved, if any. Each is given once."""
-        by_digest = self._by_size.get(size_and_time(new)[0])
-        if not by_digest or not os.access(new.path, os.R_OK):
-            return None
-        if same := by_digest.get(file_digest(new.path)):
-            return same.pop(0)
+        size = size_and_time(new)[0]
+        if size in self._by_digest and os.access(new.path, os.R_OK):
+            same = self._by_digest[size].get(file_digest(new.path))
+            if same:
+                return same.pop(0)
+
         # Without a digest, the stamp tells: a move keeps a file's time of modification.
-        for file in by_digest.get("", ()):
-            if self._stamper.is_stamp_of(file.stamp, new, file.source):
-                by_digest[""].remove(file)
-                return file
+        by_name = self._by_name.get(size, {})
+        few = len(by_name) <= _MOST_TRIED
+        for files in by_name.values() if few else [by_name.get(new.path.name, [])]:
+            for file in files:
+                if self._stamper.is_stamp_of(file.stamp, new, file.source):
+                    files.remove(file)
+                    return file
         return None
 
 

@@ -19,6 +19,7 @@ from ..io.ledger import file_digest
 from ..io.media import check_readable
 from ..io.output_folder import OutputFolder
 from ..labels.formats.coco import numbered
+from ..limits import SURE
 from ..threads import cores, prefetched
 from ..views.viewer import Shot
 from ..vis.drawing import detection_marks
@@ -28,7 +29,6 @@ from .journal import Entry
 
 PICTURE = "picture"  # the role of drawn images and videos in their folder
 _MOST_THREADS = 4  # of each stage
-_SURE = 0.5  # the least score in pictures, unless another is asked for
 
 
 @dataclass
@@ -106,7 +106,7 @@ class Stages:
         results = result_entries(found, item.entry["image_id"], ids)
         for result, index in zip(results, found.classes.tolist(), strict=True):
             result["category_name"] = classes[index]
-        shown = _SURE if self.min_score is None else self.min_score
+        shown = SURE if self.min_score is None else self.min_score
         return {"results": results, "marks": detection_marks(found, classes, shown)}
 
     def _draw(self, item: Item) -> None:

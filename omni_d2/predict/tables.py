@@ -5,8 +5,10 @@ import csv
 import functools
 import io
 import json
+import logging
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,9 @@ _COMMON = ("file", "frame", "seconds", "class", "score", "x1", "y1", "x2", "y2")
 _ON_SPHERE = ("longitude", "latitude", "fov_x", "fov_y", "roll")
 _ON_GROUND = ("x_m", "y_m", "distance_m", "azimuth", "width_m", "height_m")
 _END = b"\n]\n"
+_FILE_NAME = re.compile(rb'(?:^|"file_name": )"([^"]*)"')
+
+logger = logging.getLogger(__name__)
 
 
 class Tables:
@@ -37,10 +42,14 @@ class Tables:
         self._columns = (*_COMMON, *(_ON_GROUND if with_positions else _ON_SPHERE))
         # With a byte-order mark, a spreadsheet reads the accents.
         self._header = codecs.BOM_UTF8 + ",".join(self._columns).encode() + b"\r\n"
-        self._files = {}
-        for name, start in {COCO_FILE: b"[" + _END, CSV_FILE: self._header}.items():
-            folder.recognise(name, _ROLE, functools.partial(self._repeats, journal, name))
-            self._files[name] = folder.write(name, start, _ROLE).open("r+b")
+        starts = {COCO_FILE: b"[" + _END, CSV_FILE: self._header}
+        if journal.was_in_use:
+            self._take_over(journal, starts)
+        else:
+            self._set_aside(starts)
+        self._files = {
+            name: folder.write(name, start, _ROLE).open("r+b") for name, start in starts.items()
+        }
         for entry in journal.entries():
             self.add(entry)
 
@@ -84,22 +93,55 @@ class Tables:
         )
         return text.getvalue().encode(errors="backslashreplace")
 
-    def _repeats(self, journal: Journal, name: str, path: Path) -> bool:
-        """Whether the file holds nothing but what we write from the journal.
+    def _set_aside(self, names: Iterable[str]) -> None:
+        """Tables whose journal has gone could not be written again."""
+        if orphans := [name for name in names if self._folder.find(name)]:
+            aside = self._folder.unused_name("earlier_run")
+            for name in orphans:
+                self._folder.move(name, f"{aside}/{name}")
+            logger.warning(f"Tables without a journal are now in {self._folder.path / aside}")
 
-        That tells our table from a user's after a kill, or in a folder without a ledger.
-        """
+    def _take_over(self, journal: Journal, starts: dict[str, bytes]) -> None:
+        """After a kill, the ledger knows only how a table began. Release 0.2.0 kept none."""
+        for name, start in starts.items():
+            listed = self._folder.ledger.files.get(name)
+            if listed is None or listed.size == len(start):
+                self._folder.recognise(name, _ROLE, functools.partial(self._repeats, journal, name))
+
+    def _repeats(self, journal: Journal, name: str, path: Path) -> bool:
+        """Whether a table has just the journal's results, or all but the last of them."""
+
+        def lines_of(entries: Iterable[Entry]) -> list[int]:
+            results = (result for entry in entries for result in _results(entry))
+            texts = (json.dumps(x).encode() if name == COCO_FILE else self._row(x) for x in results)
+            return [hash(line) for text in texts for line in text.splitlines()]
+
         start = b"[\n" if name == COCO_FILE else self._header
+        known = {hash(b"]"), *lines_of(journal.history())}
+        # A crash may have cost the journal its last entries, and not the table.
+        undone = {Path(file.source).name for file in journal.files.values() if not file.finished}
+        present, is_torn = set(), False
         with path.open("rb") as file:
-            if not journal.was_in_use or file.readline(len(start)) != start:
+            if file.readline(len(start)) != start:
                 return False
-            known = {hash(b"]")}
-            for entry in journal.history():
-                for result in _results(entry):
-                    lines = json.dumps(result).encode() if name == COCO_FILE else self._row(result)
-                    known.update(map(hash, lines.splitlines()))
-            whole_lines = (line for line in file if line.endswith(b"\n"))
-            return all(hash(line.rstrip(b",\r\n")) in known for line in whole_lines)
+            for line in file:
+                text, is_torn = line.rstrip(b",\r\n"), not line.endswith(b"\n")
+                present.add(hash(text))
+                if not (is_torn or hash(text) in known or _file_named_in(text) in undone):
+                    return False
+
+        by_file = [offset for file in journal.files.values() for offset in file.offsets]
+        for offsets in (by_file, sorted(by_file)):  # it is written anew by file, and then by time
+            found = [line in present for line in lines_of(map(journal.read, offsets))]
+            if found == sorted(found, reverse=True) and not (is_torn and all(found) and not undone):
+                return True
+        return False
+
+
+def _file_named_in(line: bytes) -> str:
+    """The last part of the file name in a line of either table."""
+    match = _FILE_NAME.search(line)
+    return Path(match[1].decode(errors="replace")).name if match else ""
 
 
 def _is_still(status: os.stat_result, path: Path) -> bool:

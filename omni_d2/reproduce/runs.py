@@ -136,10 +136,17 @@ def _claim_folder(study: Study) -> None:
         "paper_size": study.paper_size,
         "options": list(study.options),
     }
-    stored = folder.read_json(SETTINGS)
-    if stored is None or not any(name.startswith(TIMINGS) for name in folder.names(ROLE)):
+    has_timings = any(name.startswith(TIMINGS) for name in folder.names(ROLE))
+    if not has_timings and not any(folder.path.glob(f"*/seed*/{FINAL_MODEL}")):
         folder.write_json(SETTINGS, settings, ROLE)
-    elif changed := [key for key in settings if stored.get(key) != settings[key]]:
+        return
+    stored = folder.read_json(SETTINGS)
+    if stored is None:
+        raise InputError(
+            f"{folder.path} holds runs whose settings are not known, since {SETTINGS} is changed "
+            "or missing. Give a new --output."
+        )
+    if changed := [key for key in settings if stored.get(key) != settings[key]]:
         raise InputError(f"{folder.path} holds runs with other {changed[0]}. Give a new --output.")
 
 
@@ -202,6 +209,14 @@ def _set_up_process(count: int) -> None:
     os.dup2(2, 1)  # stdout is for the tables
     torch.set_num_threads(count)
     cv2.setNumThreads(count)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """After a kill of the study, its run must not train on and keep its folder locked."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _time(run: Run) -> float:

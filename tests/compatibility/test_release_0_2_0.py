@@ -148,3 +148,22 @@ def test_a_description_and_a_camera_file_open_whole():
         "test": 2,
     }
     assert load_camera("yolo/camera.yaml") == GENERIC_MIRROR.resized(128, 128)
+
+
+def test_a_picture_drawn_just_before_a_kill_is_ours(journal):
+    journal.write_bytes(b"".join(journal.read_bytes().splitlines(keepends=True)[:2]))
+    assert (
+        main(["predict", "gscnn/model_final.pth", "panoramas/test", "--output", "predicted"]) == 0
+    )
+    assert list(files_under(Path("predicted"), IMAGE_SUFFIXES)) == []
+    assert not list(Path("predicted").glob("detections_2.*"))
+
+
+def test_files_of_an_old_journal_are_known_by_their_content_once_it_has_resumed(journal):
+    words = ["predict", "gscnn/model_final.pth", "panoramas/test", "--output", "predicted"]
+    assert main(words) == 0
+    shutil.copytree("panoramas/test", "copied", copy_function=shutil.copyfile)
+    shutil.rmtree("panoramas/test")
+    assert main([*words[:2], "copied", *words[3:]]) == 0
+    files = {x["file_name"] for x in json.loads(Path("predicted/detections.json").read_text())}
+    assert files == {"copied/00000.jpg", "copied/00001.jpg"}

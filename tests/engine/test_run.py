@@ -10,6 +10,7 @@ from omni_d2 import Predictor
 from omni_d2.checkpoints.reading import read_checkpoint
 from omni_d2.data import read_image
 from omni_d2.engine import load_config, train_or_evaluate
+from omni_d2.engine.run_folder import RunFolder
 from omni_d2.errors import InputError
 from omni_d2.synth import CLASSES
 
@@ -172,3 +173,46 @@ def test_a_class_that_the_model_lacks_is_never_dropped(flag, trained, scenes, ru
         run(data=data, **{flag: True})
     (data / "dataset.yaml").write_text("ignore: [Car]")
     assert math.isnan(run(data=data, **{flag: True})["bbox"]["AP-car"])
+
+
+def test_a_users_copy_of_a_model_is_not_resumed_from(trained, run, tmp_path):
+    (tmp_path / "run").mkdir()
+    shutil.copy(trained / "model_final.pth", tmp_path / "run/model_best.pth")
+    run("SOLVER.MAX_ITER", 1, resume=True)
+    assert read_checkpoint(tmp_path / "run/model_final.pth").training["iteration"] == 0
+
+
+def test_no_scores_are_lost_to_later_ones(trained, run, tmp_path):
+    for count in (2, 1):
+        run("MODEL.WEIGHTS", trained / "model_final.pth", "TEST.MAX_IMAGES", count, eval_only=True)
+    found = (trained / "coco_instances_results.json").read_text()
+    assert (tmp_path / "run/earlier_run_1/coco_instances_results.json").read_text() == found
+    assert (tmp_path / "run/coco_instances_results.json").read_text() != found
+
+    shutil.copytree(trained, tmp_path / "finished")
+    run("OUTPUT_DIR", tmp_path / "finished", "TEST.MAX_IMAGES", 1, resume=True)
+    assert (tmp_path / "finished/coco_instances_results.json").read_text() == found
+    assert (tmp_path / "finished/eval_1/coco_instances_results.json").read_text() != found
+
+
+def test_a_resumed_runs_config_names_no_checkpoint_of_its_own(trained, run, tmp_path):
+    shutil.copytree(trained, tmp_path / "run")
+    run("SOLVER.MAX_ITER", 5, resume=True)
+    assert load_config(tmp_path / "run/config.yaml").MODEL.WEIGHTS == ""
+
+
+def test_fine_tuning_in_place_finds_its_weights_again_after_an_early_kill(trained, run, tmp_path):
+    folder = shutil.copytree(trained, tmp_path / "run")
+    with RunFolder(folder) as opened:
+        opened.start_anew()
+    start = "MODEL.WEIGHTS", folder / "model_final.pth"
+    run(*start, "SOLVER.BASE_LR", 0, "SOLVER.MAX_ITER", 1, resume=True)
+    torch.testing.assert_close(weights(folder), weights(trained))
+
+
+def test_a_checkpoint_that_is_only_unsafe_stops_a_resume_and_stays(trained, run, tmp_path):
+    path = shutil.copytree(trained, tmp_path / "run") / "model_final.pth"
+    torch.save(torch.load(path) | {"mine": tmp_path}, path)
+    with pytest.raises(InputError, match="unsafe"):
+        run(resume=True)
+    assert path.is_file()

@@ -100,6 +100,7 @@ def test_a_converted_copy_is_read_unless_its_original_is_too(tmp_path):
     (tmp_path / "photos/a.jpg").touch()
     with new_data_set(tmp_path / "made/copy", source=tmp_path / "photos") as draft:
         (draft / "b.jpg").touch()
+        (draft / "camera.yaml").touch()
     assert [path.name for path in files_under(tmp_path, (".jpg",))] == ["a.jpg"]
     assert [path.name for path in files_under(tmp_path / "made", (".jpg",))] == ["b.jpg"]
 

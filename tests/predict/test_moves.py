@@ -85,3 +85,39 @@ def test_a_drawn_picture_is_no_input_even_by_name(predict, trained, capsys):
     predict("a")
     assert main(["predict", str(trained / "model_final.pth"), "out/pictures/00000.jpg"]) == 2
     assert "own results" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("ledger", ["kept", "missing"])
+@pytest.mark.parametrize(
+    "edit", [lambda rows: rows[:2] + rows[3:], lambda rows: [*rows, b"a note"]]
+)
+def test_a_table_that_the_user_has_filtered_or_annotated_stays(edit, ledger, predict):
+    before, table = predict("a"), Path("out/detections.csv")
+    table.write_bytes(edited := b"".join(edit(table.read_bytes().splitlines(keepends=True))))
+    if ledger == "missing":
+        shutil.rmtree("out/.omni_d2")
+    assert predict("a", table="detections_2.csv") == before
+    assert table.read_bytes() == edited
+
+
+def test_a_damaged_line_of_the_journal_costs_only_its_own_image(predict, scenes):
+    before, journal = predict("a", str(scenes / "train")), Path("out/journal.jsonl")
+    lines = journal.read_bytes().splitlines(keepends=True)
+    journal.write_bytes(b"".join([*lines[:2], b"x" + lines[2], *lines[3:]]))
+    del before["a/00001.jpg"]
+    assert predict("a/00000.jpg") == before
+
+
+def test_tables_outlive_their_journal(predict):
+    predict("a")
+    before = Path("out/detections.csv").read_bytes()
+    Path("out/journal.jsonl").unlink()
+    assert predict("a/00000.jpg").keys() == {"a/00000.jpg"}
+    assert Path("out/earlier_run_1/detections.csv").read_bytes() == before
+
+
+def test_pictures_behind_a_link_are_no_inputs(predict, tmp_path):
+    for folder in ("a/out", "elsewhere"):
+        Path(folder).mkdir()
+    Path("a/out/pictures").symlink_to(tmp_path / "elsewhere")
+    assert predict("a", output="a/out") == predict("a", output="a/out")

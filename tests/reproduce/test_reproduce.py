@@ -125,3 +125,11 @@ def test_a_run_that_diverges_is_named_and_stops_no_other(
     monkeypatch.setattr(runs, "train_or_evaluate", diverge)
     assert reproduce("gscnn", scenes, tmp_path, small, "--budget", "1m", "--tables", "2", "3") == 0
     assert "ssd512/seed0" in (tmp_path / "tables.md").read_text()
+
+
+def test_a_study_whose_settings_were_edited_is_not_taken_for_another(
+    calls, scenes, small, tmp_path
+):
+    assert reproduce("gscnn", scenes, tmp_path, small, "--budget", "0", "--tables", "8") == 0
+    (tmp_path / "study.json").write_text((tmp_path / "study.json").read_text() + "\n")
+    assert reproduce("gscnn", scenes, tmp_path, small, "--budget", "8h", "--tables", "8") == 2
