@@ -16,6 +16,7 @@ from ..labels.review import (
     check_classes,
     check_duplicates,
     check_file_ends,
+    check_ids,
     count_objects,
 )
 
@@ -38,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """Print the summary. Returns the exit status: 1 if no split has a usable object, or else 0."""
     dataset = _load(arguments.data)
-    dataset.problems += [*check_file_ends(dataset), *check_duplicates(dataset)]
+    dataset.problems += [*check_file_ends(dataset), *check_duplicates(dataset), *check_ids(dataset)]
     counts = {k: count_objects(images, dataset.classes) for k, images in dataset.splits.items()}
     dataset.problems += check_classes(dataset, counts)
     if any(each.crowds for each in counts.values()):

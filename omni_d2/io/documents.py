@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +18,7 @@ from ..errors import InputError
 _MOST_REPEATED, _DEEPEST = 100_000, 100
 _HEAD_BYTES = 4096
 _NO_ENTITIES = "XML entities are not allowed"
+_HARD_SPACE = re.compile(r" *(-|[\w-]+:)?[\xa0\u2000-\u200a\u202f\u3000]+ *[^\s#]")
 _MALFORMED = (
     ArithmeticError,
     OSError,
@@ -61,9 +63,27 @@ def parse_yaml(content: bytes | str, unique: bool = True) -> Any:
     Args:
         content: the file's. Its tags are ignored.
         unique: refuse a key that is given twice.
+
+    Raises:
+        ValueError: for an encoding or a kind of space that YAML does not take.
+        yaml.YAMLError: for other faults.
     """
-    refuse_alias_bomb(content)
-    return yaml.load(content, _TextLoader if unique else yaml.BaseLoader)
+    try:
+        decoded = yaml.reader.Reader(content).buffer
+    except yaml.reader.ReaderError as error:
+        raise ValueError("it is not plain UTF-8 text; save it as UTF-8") from error
+    # YAML would take such a space for a part of a key, and may then misread the file in silence.
+    for number, line in enumerate(decoded.splitlines(), start=1):
+        if _HARD_SPACE.match(line):
+            raise ValueError(f"line {number} has a non-breaking or wide space; use a plain one")
+    try:
+        refuse_alias_bomb(content)
+        return yaml.load(content, _TextLoader if unique else yaml.BaseLoader)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark
+        if mark and decoded[mark.index] == "\t":
+            raise ValueError(f"line {mark.line + 1} has a tab; YAML takes only spaces") from error
+        raise
 
 
 def refuse_alias_bomb(content: bytes | str) -> None:

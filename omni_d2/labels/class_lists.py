@@ -1,8 +1,10 @@
 """Finds the names of YOLO's class numbers, and compares the lists that give them."""
 
 import functools
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import InputError
 from ..io.documents import read_lines, read_text, reading
@@ -16,35 +18,45 @@ from .survey import Survey
 
 _USUAL = ("classes.txt", "obj.names", "classes.names", "_darknet.labels", "labels.txt")
 _OTHERS = (".names", "classes.txt", "names.txt")  # as the end of a name
-SUFFIXES = (*_USUAL, *_OTHERS, *ultralytics.SUFFIXES)
 
 
-def lists_among(files: list[Path]) -> list[Path]:
-    """Those of `files`, which end in `SUFFIXES`, that list classes."""
-    return [
-        file
-        for file in files
-        if file.name.lower() in _USUAL
-        or file.name.lower().endswith(_OTHERS)
-        or ultralytics.is_data_yaml_file(file)
-    ]
+class _Distance(NamedTuple):
+    """Of a list from some labels. The list with the least names their classes."""
+
+    is_elsewhere: bool  # neither in their folder nor above it
+    is_text: bool  # and not a data.yaml
+    steps: int
+    depth: int
+    is_unknown_to_darknet: bool
+    name: int  # its place among the usual ones
+
+
+def lists_in(folders: Iterable[Path]) -> list[Path]:
+    """The files right in `folders` that list classes."""
+    endings = (*_USUAL, *_OTHERS, *ultralytics.SUFFIXES)
+    return [file for folder in folders for file in files_in(folder, endings) if _is_list(file)]
+
+
+def _is_list(file: Path) -> bool:
+    name = file.name.lower()
+    return name in _USUAL or name.endswith(_OTHERS) or ultralytics.is_data_yaml_file(file)
 
 
 def nearest_list(lists: list[Path], labels: Path) -> Path | None:
-    """The one of `lists` that names the classes in the folder `labels`.
+    """The one of `lists` that names the classes in the folder `labels`."""
 
-    One in that folder or above it comes first, and of those a data.yaml.
-    """
-
-    def distance(file: Path) -> tuple:
-        is_above = labels.is_relative_to(file.parent)
-        is_text = file.suffix.lower() not in ultralytics.SUFFIXES
-        steps = len(parts_below(file.parent, labels)), len(file.parts)
+    def distance(file: Path) -> _Distance:
         name = file.name.lower()
-        usual = _USUAL.index(name) if name in _USUAL else len(_USUAL) + (file.stem != "data")
-        return not is_above, is_text, steps, not darknet.is_named_in_data_file(file), usual, file
+        return _Distance(
+            is_elsewhere=not labels.is_relative_to(file.parent),
+            is_text=file.suffix.lower() not in ultralytics.SUFFIXES,
+            steps=len(parts_below(file.parent, labels)),
+            depth=len(file.parts),
+            is_unknown_to_darknet=not darknet.is_named_in_data_file(file),
+            name=_USUAL.index(name) if name in _USUAL else len(_USUAL) + (file.stem != "data"),
+        )
 
-    return min(lists, key=distance, default=None)
+    return min(sorted(lists), key=distance, default=None)
 
 
 def read_classes(file: Path) -> Classes:
@@ -67,12 +79,11 @@ class ClassLists:
 
     @functools.cached_property
     def _files(self) -> list[Path]:
-        folders = self._survey.folders(self._survey.root)
-        return [file for folder in folders for file in lists_among(files_in(folder, SUFFIXES))]
+        return lists_in(self._survey.folders(self._survey.root))
 
     def for_folder(self, labels: Path, found: LabelSet) -> Classes:
         """The classes of the YOLO files in the folder `labels`. `found` takes what comes up."""
-        beside = lists_among(files_in(labels, SUFFIXES))  # the folder may lie outside the root
+        beside = lists_in([labels])  # the folder may lie outside the root
         file = nearest_list([*self._files, *beside], labels)
         if file:
             return self.read(file, found)

@@ -1,7 +1,7 @@
 """A data set, read whole: its splits, classes and problems."""
 
 import logging
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -25,7 +25,7 @@ from .splits import (
     hold_out,
     labelled,
     paths_of,
-    split_along,
+    splits_by_path,
     with_standard_names,
 )
 
@@ -173,29 +173,26 @@ def _splits_of_data_yaml(sources: Sources) -> dict[str, SplitDescription]:
     """It may lie below the root, if all the labels lie below it in turn."""
     root, survey = sources.root, sources.survey
     file = data_yaml_in(root)
-    if not file:
-        places = [source.folder for source in survey.sources()]
-        above = (x for x in survey.folders(root) if all(p.is_relative_to(x) for p in places))
-        file = next(filter(None, map(data_yaml_in, above)), None) if places else None
-    return splits_of(file) if file else {}
+    if file:
+        return splits_of(file)
+    places = [source.folder for source in survey.sources()]
+    for folder in survey.folders(root) if places else ():
+        file = data_yaml_in(folder) if all(x.is_relative_to(folder) for x in places) else None
+        if file:
+            return splits_of(file)
+    return {}
 
 
 def _found_splits(sources: Sources) -> Splits:
     """By the labels' paths, or else by lists, or else by the images' folders."""
     lists = find_lists(sources.survey)
     images = sources.read({"all": SplitDescription()}, listed=bool(lists))["all"]
-    subsets = [image.subset for image in images]
-    if lists and (None in subsets or len(set(subsets)) < 2):
+    subsets = {image.subset for image in images}
+    paths_divide_all = len(subsets) > 1 and None not in subsets
+    if lists and not paths_divide_all:
         splits = listed_splits(lists, images, sources.general)
     else:
-        if not any(subsets):
-            folders = [image.path.parent for image in images]
-            named = {folder: split_along(sources.root, folder) for folder in set(folders)}
-            subsets = [named[f] for f in folders] if len(set(named.values())) > 1 else subsets
-        splits = defaultdict(list)
-        for image, subset in zip(images, subsets, strict=True):
-            if subset:
-                splits[subset].append(image)
+        splits = splits_by_path(images, sources.root)
     if not splits:
         return {"all": images}
     splits = dict(sorted(splits.items()))

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from ..io.listing import IMAGE_SUFFIXES, files_in
 from .splits import parts_below, split_along, split_of
@@ -15,7 +16,15 @@ LABEL_FOLDERS, IMAGE_FOLDERS = ("annotations", "labels"), ("jpegimages", "images
 _SUFFIXES = frozenset((*IMAGE_SUFFIXES, ".xml", ".json", ".txt"))
 _SAYS_IMAGES = re.compile("image|img|frame|photo|picture")
 
-Kinship = tuple[int, int, bool, bool, int]
+
+class Kinship(NamedTuple):
+    """How well a folder of images goes with some labels. The greater is the likelier."""
+
+    stated_folders: int  # how many of its last names are those that the labels state
+    shared_names: int  # its other names that the labels' path has too, less the unexplained ones
+    is_beside: bool  # the labels lie in it
+    is_usual: bool  # it is or lies in `images/` or the like
+    shared_letters: int  # by which clip_2.json prefers clip_2/ to clip/
 
 
 def image_name(file_name: str) -> str:
@@ -54,10 +63,7 @@ def shared_ending(first: Sequence[str], second: Sequence[str]) -> int:
 
 
 def kinship(root: Path, labels: Path, stated: Path, folder: Path) -> Kinship:
-    """How well an image folder goes with some labels. The greater is the likelier.
-
-    The folders that the labels state count most. Next, each name on the folder's path counts for
-    it if the labels' path has that name or split too, and against it if nothing explains it.
+    """Compare the path of some labels with that of a folder that may hold their images.
 
     Args:
         root: the data set's folder, above which names do not count.
@@ -66,21 +72,22 @@ def kinship(root: Path, labels: Path, stated: Path, folder: Path) -> Kinship:
         folder: the candidate.
     """
     ending = shared_ending(stated.parts, folder.parts)
-    own_names = "/".join(parts_below(root, labels)).lower()
-    own_split = split_along(root, labels)
+    own_path, own_split = "/".join(parts_below(root, labels)).lower(), split_along(root, labels)
     names = [name.lower() for name in parts_below(root, folder)]
-    score = letters = 0  # by the letters, clip_2.json prefers clip_2/ to clip/
+    shared = letters = 0
     for name in names[: max(0, len(names) - ending)]:
         if name in LABEL_FOLDERS or name in IMAGE_FOLDERS:
             continue
         split = split_of(name)
-        if _has_word(own_names, name) or (split and split == own_split):
-            score += 1
-            letters += 0 if split else len(name)
-        elif (split and own_split) or not (split or _SAYS_IMAGES.search(name)):
-            score -= 1
+        if split and own_split:
+            shared += 1 if split == own_split else -1
+        elif _has_word(own_path, name):
+            shared += 1
+            letters += len(name)
+        elif not split and not _SAYS_IMAGES.search(name):
+            shared -= 1
     is_usual = any(name in IMAGE_FOLDERS for name in names)
-    return ending, score, folder == labels, is_usual, letters
+    return Kinship(ending, shared, folder == labels, is_usual, letters)
 
 
 def _has_word(text: str, word: str) -> bool:
@@ -95,22 +102,21 @@ class ImageIndex:
         folders: those that may hold images.
     """
 
-    def __init__(self, root: Path, folders: Iterable[Path]) -> None:
+    def __init__(self, root: Path, folders: Iterable[Path] = ()) -> None:
         self.root = root
         self.folders: dict[Path, dict[str, list[Path]]] = {}  # each one's files, by `name_key`
         self._holders: dict[str, list[Path]] = defaultdict(list)
         for folder in folders:
-            self.add(folder)
+            self.add(folder, files_in(folder, IMAGE_SUFFIXES))
 
-    def add(self, folder: Path) -> dict[str, list[Path]]:
-        """Take in the images right in `folder`, and return them by `name_key`."""
+    def add(self, folder: Path, images: list[Path]) -> None:
+        """Take in the `images` that lie right in `folder`, unless that is known already."""
         if folder not in self.folders:
-            files = self.folders[folder] = {}
-            for file in files_in(folder, IMAGE_SUFFIXES):
-                files.setdefault(name_key(file.name), []).append(file)
-            for key in files:
+            by_name = self.folders[folder] = {}
+            for file in images:
+                by_name.setdefault(name_key(file.name), []).append(file)
+            for key in by_name:
                 self._holders[key].append(folder)
-        return self.folders[folder]
 
     def has_image_for(self, file: Path) -> bool:
         """Whether a label `file`, such as a.txt or a.jpg.txt, is named like any image."""
@@ -127,43 +133,46 @@ class ImageIndex:
             For each, the likeliest files: none if it is missing, and several if that is in doubt.
         """
         by_folder = defaultdict(list)
-        for index, path in enumerate(stated):
-            by_folder[path.parts[:-1]].append(index)
+        for position, path in enumerate(stated):
+            by_folder[path.parts[:-1]].append((position, path.name, name_key(path.name)))
         found: list[list[Path]] = [[] for _ in stated]
-        claims: dict[Path, list[tuple[int, int]]] = defaultdict(list)
-        for parts, indices in by_folder.items():
-            keys = [name_key(stated[index].name) for index in indices]
-            homes = self._homes(set(keys), labels, Path(*parts))
-            for index, key in zip(indices, keys, strict=True):
-                name = stated[index].name
-                found[index] = [_closest(self.folders[f][key], name) for f in homes.get(key, ())]
-                if len(by_folder) > 1 and found[index]:
-                    file = found[index][0]
-                    claims[file].append((shared_ending(parts, file.parts[:-1]), index))
-        for rivals in claims.values():  # day1/a.jpg and day2/a.jpg are not one file
-            best = max(ending for ending, _ in rivals)
-            winners = {stated[index] for ending, index in rivals if ending == best}
-            for ending, index in rivals:
-                if ending < best or len(winners) > 1:
-                    found[index] = []
-        return found
+        for parts, entries in by_folder.items():
+            homes = self._homes({key for _, _, key in entries}, labels, Path(*parts))
+            for position, name, key in entries:
+                found[position] = [_closest(self.folders[x][key], name) for x in homes.get(key, ())]
+        return _one_path_per_file(stated, found) if len(by_folder) > 1 else found
 
     def _homes(self, keys: set[str], labels: Path, stated: Path) -> dict[str, list[Path]]:
-        """A folder that mostly repeats a likelier one's names holds masks or other frames."""
-        holders = set().union(*(self._holders.get(key, ()) for key in keys))
+        """The likeliest folders for each of the names `keys`, which are stated in one folder."""
+        holders = {folder for key in keys for folder in self._holders.get(key, ())}
         as_stated = {folder for folder in holders if stated.name and folder.name == stated.name}
         held = {folder: keys & self.folders[folder].keys() for folder in as_stated or holders}
-        ranks = {f: (kinship(self.root, labels, stated, f), len(held[f])) for f in sorted(held)}
-        homes: dict[str, list[Path]] = {}
-        for _, equals in groupby(sorted(ranks, key=ranks.__getitem__, reverse=True), ranks.get):
-            added = defaultdict(list)
-            for folder in equals:
-                new = held[folder] - homes.keys()
+        likelihood = {x: (kinship(self.root, labels, stated, x), len(held[x])) for x in held}
+        likeliest_first = sorted(sorted(held), key=likelihood.__getitem__, reverse=True)
+        homes: dict[str, list[Path]] = defaultdict(list)
+        for _, equals in groupby(likeliest_first, likelihood.get):
+            unplaced = {folder: held[folder] - homes.keys() for folder in equals}
+            for folder, new in unplaced.items():
+                # One that mostly repeats a likelier one's names holds masks, or another recording.
                 if len(new) > len(held[folder]) / 2:
                     for key in new:
-                        added[key].append(folder)
-            homes |= added
+                        homes[key].append(folder)
         return homes
+
+
+def _one_path_per_file(stated: Sequence[Path], found: list[list[Path]]) -> list[list[Path]]:
+    """day1/a.jpg and day2/a.jpg are not one file. It goes to the path that agrees best, if any."""
+    claims: dict[Path, dict[Path, int]] = defaultdict(dict)
+    for path, files in zip(stated, found, strict=True):
+        if files:
+            claims[files[0]][path] = shared_ending(path.parts[:-1], files[0].parts[:-1])
+    winners = set()
+    for endings in claims.values():
+        longest = max(endings.values())
+        best = [path for path, ending in endings.items() if ending == longest]
+        if len(best) == 1:
+            winners.add(best[0])
+    return [files if path in winners else [] for path, files in zip(stated, found, strict=True)]
 
 
 def _closest(files: list[Path], stated: str) -> Path:
@@ -181,9 +190,11 @@ def existing_path(written: str, *bases: Path) -> Path | None:
     Roboflow's climb one folder too many.
     """
     path = Path(os.path.expanduser(stated_path(written)))  # noqa: PTH111  (takes unknown users)
-    foreign = path.is_absolute() or ":" in written[:2]
-    tails = [Path(*path.parts[start:]) for start in range(1, len(path.parts) - (not foreign))]
-    if path.suffix.lower() == ".txt":
-        tails.append(Path(path.name))
+    is_foreign = path.is_absolute() or ":" in written[:2]
+    fewest_parts = 1 if is_foreign or path.suffix.lower() == ".txt" else 2
+    tails = [
+        Path(*path.parts[-count:]) for count in range(len(path.parts) - 1, fewest_parts - 1, -1)
+    ]
     tried = [*tails[:1], path] if path.parts[:1] == ("..",) else [path, *tails]
-    return next(filter(os.path.exists, (base / each for each in tried for base in bases)), None)
+    candidates = (base / each for each in tried for base in bases)
+    return next(filter(os.path.exists, candidates), None)

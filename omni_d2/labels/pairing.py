@@ -1,22 +1,19 @@
 """Gives each labelled image its file, and YOLO's labels the images that have no label file."""
 
 import os
-import re
 from pathlib import Path
 
+from ..io.listing import IMAGE_SUFFIXES, files_in
+from .choosing import Source
+from .formats.label_studio import before_upload
 from .formats.yolo import unread_image
 from .locating import ImageIndex, image_name, name_key, shared_ending
 from .records import LabelledImage, LabelSet
 from .splits import split_along, split_of
-from .survey import Source
-
-_UPLOAD_PREFIX = re.compile("^[0-9a-f]{8}-")  # which Label Studio adds to a file's name
 
 
 def attach_files(source: Source, found: LabelSet, index: ImageIndex, top: Path) -> None:
     """Replace the image paths that some labels state by those of the files.
-
-    A label file for one image goes by its own name first, since the one it states may be stale.
 
     Args:
         source: the labels.
@@ -24,19 +21,7 @@ def attach_files(source: Source, found: LabelSet, index: ImageIndex, top: Path) 
         index: the images at hand.
         top: the folder that stated paths start from.
     """
-    stated = [image.path for image in found.images]
-    is_set = source.kind == "set"
-    for folder in {path.parent for path in stated} if is_set else ():
-        leads_out = folder.is_absolute() or ".." in folder.parts
-        if leads_out and os.access(top / folder, os.R_OK):
-            index.add(top / folder)
-    first = stated if is_set else [_own_name(image) for image in found.images]
-    located = index.locate(first, source.place)
-    others = {i: _other_name(stated[i], is_set) for i, files in enumerate(located) if not files}
-    taken = {name_key(path.name) for path in first} if others else set()
-    others = {i: path for i, path in others.items() if name_key(path.name) not in taken}
-    for i, files in zip(others, index.locate(list(others.values()), source.place), strict=True):
-        located[i] = files
+    located = _locate(source, found.images, index, top)
     home = next((files[0].parent for files in located if files), source.folder)
     for image, files in zip(found.images, located, strict=True):
         image.path = files[0] if files else _unlisted(image, source, top, home)
@@ -49,15 +34,41 @@ def attach_files(source: Source, found: LabelSet, index: ImageIndex, top: Path) 
             found.report("ambiguous image", image.source, message)
 
 
+def _locate(
+    source: Source, images: list[LabelledImage], index: ImageIndex, top: Path
+) -> list[list[Path]]:
+    """Each image has a first name, and a second one that is tried if nothing has the first."""
+    stated = [image.path for image in images]
+    if source.kind == "set":
+        for folder in {path.parent for path in stated}:
+            leads_out = folder.is_absolute() or ".." in folder.parts
+            if leads_out and os.access(top / folder, os.R_OK):
+                index.add(top / folder, files_in(top / folder, IMAGE_SUFFIXES))
+        first = stated
+    else:  # a file for one image may have been renamed with it
+        first = [_own_name(image) for image in images]
+    located = index.locate(first, source.place)
+    missing = [position for position, files in enumerate(located) if not files]
+    if not missing:
+        return located
+    if source.kind == "set":
+        second = before_upload([stated[position] for position in missing], index)
+    else:
+        second = [Path(stated[position].name) for position in missing]
+    taken = {name_key(path.name) for path in first}
+    for position, path, files in zip(
+        missing, second, index.locate(second, source.place), strict=True
+    ):
+        if name_key(path.name) not in taken:
+            located[position] = files
+    return located
+
+
 def _own_name(image: LabelledImage) -> Path:
-    agrees = image_name(image.path.name) == image_name(image.source.name)
-    if agrees and len(image.path.parts) == 1:
-        return image.path
-    return Path(image.path.name if agrees else image.source.name)
-
-
-def _other_name(stated: Path, is_set: bool) -> Path:
-    return stated.parent / _UPLOAD_PREFIX.sub("", stated.name) if is_set else Path(stated.name)
+    """That of its label file, with the image's extension if the stated name agrees."""
+    if image_name(image.path.name) != image_name(image.source.name):
+        return Path(image.source.name)
+    return image.path if len(image.path.parts) == 1 else Path(image.path.name)
 
 
 def _unlisted(image: LabelledImage, source: Source, top: Path, home: Path) -> Path:
@@ -84,26 +95,25 @@ def add_backgrounds(
         root: the data set's folder.
     """
     known = {(x.path.parent, name_key(x.path.name)) for found in every for x in found.images}
-    used = {folder for folder, _ in known}
-    searched: set[Path] = set()
+    labelled_folders = {folder for folder, _ in known}
     splits = {source: split_along(root, source.place) for source, _, _ in yolo}
+    searched: set[Path] = set()
     training_first = sorted(yolo, key=lambda entry: splits[entry[0]] in ("val", "test"))
     for source, found, index in training_first:
         homes = {image.path.parent for image in found.images} & index.folders.keys()
-        tops = {_top_of_mirror(home, source.place) for home in homes - {source.place}} - searched
-        searched |= tops
-        for folder in index.folders.keys() - used if tops else ():
-            if (
-                any(map(folder.is_relative_to, tops))
-                and split_along(root, folder) == splits[source]
-            ):
-                homes.add(folder)
+        for top in {
+            _top_of_mirror(home, source.place) for home in homes - {source.place}
+        } - searched:
+            searched.add(top)
+            below = [x for x in index.folders.keys() - labelled_folders if x.is_relative_to(top)]
+            homes |= {folder for folder in below if split_along(root, folder) == splits[source]}
         for folder in homes:
             for key, (path, *_) in index.folders[folder].items():
                 if (folder, key) not in known:
                     known.add((folder, key))
-                    found.images.append(unread_image(path, source.place / f"{path.stem}.txt"))
-                    found.images[-1].subset = splits[source]
+                    background = unread_image(path, source.place / f"{path.stem}.txt")
+                    background.subset = splits[source]
+                    found.images.append(background)
         found.images.sort(key=lambda image: image.path.parts)
 
 

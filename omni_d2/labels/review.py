@@ -1,13 +1,14 @@
-"""What only `check` looks for: cut-off images, duplicate boxes, and classes that a split lacks."""
+"""What only `check` looks for: cut-off images, duplicates, and classes that a split lacks."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from .checks import box_fault
 from .dataset import Dataset
+from .formats.coco import id_key
 from .records import Label, LabelledImage, Problem
 
 _JPEG_START, _JPEG_SCAN, _JPEG_END = b"\xff\xd8", b"\xff\xda", b"\xff\xd9"
@@ -90,6 +91,25 @@ def check_duplicates(dataset: Dataset) -> Iterator[Problem]:
 def _identity(label: Label) -> tuple[str, tuple[float, ...], tuple]:
     shape = label.rotated_box or label.box or label.spherical_box or label.ground_box or ()
     return label.name, shape, (label.polygon, label.crowd)
+
+
+def check_ids(dataset: Dataset) -> Iterator[Problem]:
+    """The splits of `dataset` in which different images have one id, as recordings' frames may."""
+    for split, images in dataset.splits.items():
+        by_id = defaultdict(list)
+        for image in images:
+            if image.usable:
+                by_id[id_key(image.identifier)].append(image.path)
+        repeated = {key: paths for key, paths in by_id.items() if len(paths) > 1}
+        if repeated:
+            key, (first, second, *_) = next(iter(repeated.items()))
+            count = sum(map(len, repeated.values()))
+            message = (
+                f"its id `{key}` is also that of {first}. {count} images of `{split}` share ids, "
+                "so results and proposal files cannot tell them apart; `convert --to coco` gives "
+                "each its own"
+            )
+            yield Problem("repeated image id", str(second), message)
 
 
 def check_classes(dataset: Dataset, counts: dict[str, Counts]) -> Iterator[Problem]:

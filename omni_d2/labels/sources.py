@@ -4,16 +4,15 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..io.documents import parse_document, reading
+from .choosing import Source, rank, rivals, strays
 from .class_lists import ClassLists
 from .description import Description, SplitDescription
 from .formats import FORMAT_NAMES, of_many_images, of_one_image, ultralytics, woodscape, yolo
-from .locating import LABEL_FOLDERS, ImageIndex, kinship
+from .locating import LABEL_FOLDERS, ImageIndex
 from .pairing import add_backgrounds, attach_files
 from .records import LabelledImage, LabelSet
-from .splits import TRAINING_SPLITS, parts_below, paths_of, split_along, split_of
-from .survey import Source, Survey, precedence
-
-Folders = tuple[Path, ...]
+from .splits import split_along
+from .survey import Survey
 
 
 class Sources:
@@ -24,15 +23,11 @@ class Sources:
         self.survey = Survey(self.root, description.camera_file)
         self.class_lists = ClassLists(self.survey)
         self.general = LabelSet()  # what concerns no single source
-        self.sets: dict[tuple, list[LabelSet]] = {}  # by the labels, images and part of a split
+        self.label_sets: list[LabelSet] = []  # all that have been read, and then `general`
         self.left_out: dict[Source, str] = {}  # with the reason
+        self.by_data_yaml = False  # whether such a file, and not the survey, chose the labels
         self._yolo: list[tuple[LabelSet, yolo.Classes]] = []  # whose lines are yet to be read
         self._yolo_folders: list[tuple[Source, LabelSet, ImageIndex]] = []
-
-    @property
-    def label_sets(self) -> list[LabelSet]:
-        """All that have been read, and `general`."""
-        return [*(found for each in self.sets.values() for found in each), self.general]
 
     def read(
         self, splits: dict[str, SplitDescription], listed: bool = False
@@ -40,114 +35,73 @@ class Sources:
         """Every image of each split's label files, before its list and patterns select.
 
         Args:
-            listed: whether lists will sort the images into splits, whatever their folders' names.
+            listed: whether lists will sort the images into splits.
         """
-        keys = {name: (split.labels, split.images, split.part) for name, split in splits.items()}
-        for key in dict.fromkeys(keys.values()):
-            self.sets[key] = self._read_split(*key, listed)
+        places = {k: SplitDescription(x.labels, x.images, part=x.part) for k, x in splits.items()}
+        sets = {place: self._read_split(place, listed) for place in dict.fromkeys(places.values())}
+        self.label_sets = [*(found for each in sets.values() for found in each), self.general]
         if self._yolo_folders:
             add_backgrounds(self._yolo_folders, self.label_sets, self.root)
         stated = self.description
         yolo.read_labels(self._yolo, stated.columns, stated.angles, self.general)
         return {
-            name: [image for found in self.sets[key] for image in found.images]
-            for name, key in keys.items()
+            name: [image for found in sets[place] for image in found.images]
+            for name, place in places.items()
         }
 
-    def _read_split(
-        self, labels: Path | None, images: Path | None, part: str | None, listed: bool
-    ) -> list[LabelSet]:
-        for path in (labels, images):
+    def _read_split(self, split: SplitDescription, listed: bool) -> list[LabelSet]:
+        labels = split.labels
+        for path in (labels, split.images):
             if path and not path.exists():
                 raise InputError(f"{path} does not exist")
         if labels and labels.is_file() and labels.suffix.lower() in ultralytics.SUFFIXES:
-            found = ultralytics.read_split(
-                labels, part or "train", self.survey.index, self._yolo_files
-            )
+            self.by_data_yaml = True
+            key = split.part or "train"
+            found = ultralytics.read_split(labels, key, self.survey.index, self._yolo_files)
             self._yolo.append((found, self.class_lists.read(labels, self.general)))
             return [found]
-        tops = (images,) if images else self._image_tops(labels)
+        tops = (split.images,) if split.images else self._image_tops(labels)
         if labels and labels.is_file():
             return [self._read(Source(labels, "set", (labels,)), tops)]
         sources = self.survey.sources(labels, tops)
-        if not sources and not labels:
-            raise self.survey.no_labels()
-        if not listed and not labels:
-            sources = self._without_strays(sources)
-        chosen = self._read_distinct(sources, tops)
-        for source, found in chosen.items():
-            if source.kind == "yolo":
-                self._yolo_folders.append((source, found, self.survey.index(tops)))
-                self._yolo.append((found, self.class_lists.for_folder(source.place, self.general)))
-        return list(chosen.values())
+        if not labels:
+            if not sources:
+                raise self.survey.no_labels()
+            self.left_out |= strays(self.root, sources, listed)
+            sources = [source for source in sources if source not in self.left_out]
+        return self._read_best(sources, tops)
 
-    def _image_tops(self, labels: Path | None) -> Folders:
+    def _image_tops(self, labels: Path | None) -> tuple[Path, ...]:
         """Labels outside the root may have their images next to them."""
         if not labels or labels.resolve().is_relative_to(self.root.resolve()):
             return (self.root,)
         in_usual_folder = labels.is_file() and labels.parent.name.lower() in LABEL_FOLDERS
         return self.root, labels.parent.parent if in_usual_folder else labels.parent
 
-    def _precedence(self, source: Source) -> tuple:
-        return precedence(self.root, source.place, source.kind)
+    def _best_first(self, sources: list[Source]) -> list[Source]:
+        return sorted(sources, key=lambda source: rank(self.root, source, self.root))
 
-    def _without_strays(self, sources: list[Source]) -> list[Source]:
-        """Beside training labels in a usual place, others are likely drafts or predictions."""
-        splits = {source: split_along(self.root, source.place) for source in sources}
-        has_training = not set(splits.values()).isdisjoint(TRAINING_SPLITS)
-        usual = {source for source in sources if self._precedence(source)[0] == 0}
-        has_usual = any(splits[source] not in ("val", "test") for source in usual)
-        for source in sources:
-            below = (source.kind == s.kind and source.place.is_relative_to(s.folder) for s in usual)
-            in_split_folder = any(map(split_of, parts_below(self.root, source.place)[:1]))
-            is_stray = has_usual and source not in usual and not (in_split_folder or any(below))
-            if is_stray or (has_training and not splits[source]):
-                self.left_out[source] = "it is in no split"
-        return [source for source in sources if source not in self.left_out]
-
-    def _read_distinct(self, sources: list[Source], tops: Folders) -> dict[Source, LabelSet]:
-        """Of two that label the same images, only the likelier, unless they are two splits."""
+    def _read_best(self, sources: list[Source], tops: tuple[Path, ...]) -> list[LabelSet]:
+        """A broken file stops all only if it is a split's, or lies among the main labels."""
         read: dict[Source, LabelSet] = {}
-        first = min(sources, key=self._precedence, default=None)
+        main = self._best_first(sources)
         for source in sources:
             try:
                 read[source] = self._read(source, tops)
             except InputError as error:
-                is_split = split_along(self.root, source.place)
-                if is_split or (first and source.folder == first.folder):
+                if split_along(self.root, source.place) or source.folder == main[0].folder:
                     raise
                 self.general.report("unreadable labels", source.place, error)
+        beaten = rivals(self.root, read)
+        self.left_out |= beaten
+        chosen = {source: found for source, found in read.items() if source not in beaten}
+        for source, found in chosen.items():
+            if source.kind == "yolo":
+                self._yolo_folders.append((source, found, self.survey.index(tops)))
+                self._yolo.append((found, self.class_lists.for_folder(source.place, self.general)))
+        return list(chosen.values())
 
-        def likeliest_first(source: Source) -> tuple:
-            home = next((image.path.parent for image in read[source].images), source.folder)
-            closeness = kinship(self.root, source.place, Path(), home)[1]
-            return *self._precedence(source), -closeness, len(str(source.folder))
-
-        owners: dict[Path, list[Source]] = {}
-        for source in sorted(read, key=likeliest_first):
-            paths = paths_of(read[source].images)
-            others = {other for path in paths for other in owners.get(path, ())}
-            rivals = sorted(other for other in others if not self._are_two_splits(source, other))
-            if not rivals:
-                for path in paths:
-                    owners.setdefault(path, []).append(source)
-                continue
-            if source.kind == rivals[0].kind and source.folder == rivals[0].folder:
-                split = split_along(self.root, source.place) or "all"
-                raise InputError(
-                    f"Both {rivals[0].place} and {source.place} could be the `{split}` split. "
-                    "Merge them, or name each split's files in a description file."
-                )
-            self.left_out[source] = f"{rivals[0].place} labels the same images, and is used"
-            del read[source]
-        return read
-
-    def _are_two_splits(self, first: Source, second: Source) -> bool:
-        splits = {split_along(self.root, source.place) for source in (first, second)}
-        equally_deep = self._precedence(first)[0] == self._precedence(second)[0]
-        return equally_deep and len(splits - {None}) == 2
-
-    def _read(self, source: Source, tops: Folders) -> LabelSet:
+    def _read(self, source: Source, tops: tuple[Path, ...]) -> LabelSet:
         found = LabelSet()
         for file in source.files:
             try:
@@ -166,10 +120,10 @@ class Sources:
         if kind == "yolo":
             found.images.append(yolo.unread_image(Path(file.stem), file))
             return
-        with reading(file):
-            if kind == "woodscape":
+        if kind == "woodscape":
+            with reading(file):
                 woodscape.read_woodscape(file, found)
-                return
+            return
         document = self.survey.documents.pop(file, None)
         document = parse_document(file) if document is None else document
         with reading(file):
@@ -180,7 +134,11 @@ class Sources:
 
     def _yolo_files(self) -> dict[Path, Path]:
         """Each image's YOLO label file, as far as their names and folders tell."""
-        sources = [s for s in self.survey.sources() if s.kind == "yolo"]
-        sources.sort(key=self._precedence, reverse=True)
-        images = (image for source in sources for image in self._read(source, (self.root,)).images)
-        return {image.path.resolve(): image.source for image in images}
+        files: dict[Path, Path] = {}
+        sources = self.survey.sources()
+        apart = strays(self.root, sources, listed=True)
+        for source in self._best_first(sources):
+            if source.kind == "yolo" and source not in apart:
+                for image in self._read(source, (self.root,)).images:
+                    files.setdefault(image.path.resolve(), image.source)
+        return files

@@ -1,11 +1,12 @@
 """Text files that list each split's images, as VOC's ImageSets and Darknet's train.txt do."""
 
+import re
 from collections import defaultdict
 from pathlib import Path
 
-from ..errors import InputError
 from ..io.documents import read_head, read_lines, reading
 from ..io.listing import files_in
+from .choosing import two_for_one_split
 from .formats import darknet
 from .locating import ImageIndex, image_name, name_key, shared_ending, stated_path
 from .records import LabelledImage, LabelSet
@@ -24,23 +25,22 @@ def find_lists(survey: Survey) -> dict[Path, dict[str, Path]]:
     sources = survey.sources()
     labels = {file for source in sources if source.kind != "documents" for file in source.files}
     labelled = {home for source in sources for home in (source.folder, *source.folder.parents)}
-    by_home: dict[Path, list[tuple[Path, list[Path]]]] = defaultdict(list)
-    found: dict[Path, dict[str, Path]] = {}
-    for folder in survey.folders(root):
-        files = files_in(folder, (".txt", darknet.SUFFIX))
-        files = [file for file in files if file not in labels]
+    named: dict[Path, dict[str, Path]] = {}  # by a Darknet .data file
+    lists: dict[Path, list[Path]] = {}
+    for folder in sorted(survey.folders(root), key=_main_first):
+        files = [file for file in files_in(folder, (".txt", darknet.SUFFIX)) if file not in labels]
         home = next((path for path in (folder, *folder.parents) if path in labelled), root)
-        named = darknet.lists_named_in(files, root)
-        if named:
-            found.setdefault(home, named)
-        lists = [file for file in files if _is_list(file, survey.index())]
-        if lists:
-            by_home[home].append((folder, lists))
-    for home, folders in by_home.items():
-        _, lists = min(folders, key=lambda entry: _folder_order(entry[0]))
-        named = found.get(home, {})
-        found[home] = _by_split([file for file in lists if file not in named.values()], named)
-    return dict(sorted(found.items()))
+        named[home] = named.get(home) or darknet.lists_named_in(files, root)
+        lists[home] = lists.get(home) or [file for file in files if _is_list(file, survey.index())]
+    homes = sorted(home for home in lists if lists[home] or named[home])
+    return {home: _by_split(lists[home], named[home]) for home in homes}
+
+
+def _main_first(folder: Path) -> tuple[int, int]:
+    """ImageSets/Main/ before ImageSets/, before the others from the shallowest on."""
+    name = folder.name.lower()
+    place = _LIST_FOLDERS.index(name) if name in _LIST_FOLDERS else len(_LIST_FOLDERS)
+    return place, len(folder.parts)
 
 
 def _is_list(file: Path, index: ImageIndex) -> bool:
@@ -55,28 +55,24 @@ def _is_list(file: Path, index: ImageIndex) -> bool:
     return bool(first_line) and index.has_image_for(Path(image_name(first_line) + ".txt"))
 
 
-def _folder_order(folder: Path) -> tuple[bool, bool, int]:
-    name = folder.name.lower()
-    return name != "main", name != "imagesets", len(folder.parts)
-
-
 def _by_split(lists: list[Path], named: dict[str, Path]) -> dict[str, Path]:
-    """VOC's train.txt wins over its car_train.txt, and over a train_old.txt beside the data."""
+    """The plainest name counts: train.txt, and not VOC's car_train.txt or a train_old.txt."""
     candidates = defaultdict(list)
     for file in lists:
-        candidates[split_of(file.stem) or ""].append(file)
+        split = split_of(file.stem)
+        if split and split not in named and file not in named.values():
+            candidates[split].append(file)
     chosen = dict(named)
     for split, files in candidates.items():
-        per_class = tuple(f"_{file.name}" for file in files)
-        files = [file for file in files if not file.name.endswith(per_class)]
-        files = [file for file in files if is_split_word(file.stem)] or files
-        if len(files) > 1 and split not in chosen:
-            raise InputError(
-                f"Both {files[0]} and {files[1]} could be the `{split}` split. "
-                "Merge them, or name each split's files in a description file."
-            )
-        chosen.setdefault(split, files[0])
+        chosen[split], *others = sorted(files, key=lambda file: len(_other_words(file)))
+        for other in others:
+            if not _other_words(chosen[split]) < _other_words(other):
+                raise two_for_one_split(chosen[split], other, split)
     return chosen
+
+
+def _other_words(file: Path) -> set[str]:
+    return {word for word in re.findall(r"[^\W\d_]+|\d+", file.stem) if not is_split_word(word)}
 
 
 def listed_splits(
@@ -108,16 +104,19 @@ def listed_in(file: Path, images: list[LabelledImage], found: LabelSet) -> list[
     chosen, missing = set(), set()
     for line in lines:
         namesakes = by_name.get(name_key(line.name)) or by_name.get(line.name.casefold(), [])
-        fits = [_fit(line, image) for image in namesakes] if len(namesakes) > 1 else [()]
-        best = max(fits)
-        chosen |= {id(image) for image, fit in zip(namesakes, fits, strict=False) if fit == best}
         if not namesakes:
             missing.add(image_name(line.name))
+        chosen |= {id(image) for image in _best_fitting(line, namesakes)}
     for name in sorted(missing):
         found.report("missing labels", file, f"{name} is listed, but has no labels")
     return [image for image in images if id(image) in chosen]
 
 
-def _fit(line: Path, image: LabelledImage) -> tuple:
-    ending = shared_ending(line.parts[:-1], image.path.parts[:-1])
-    return ending, image.name == image_name(line.name)
+def _best_fitting(line: Path, namesakes: list[LabelledImage]) -> list[LabelledImage]:
+    """By the folders that agree with the `line`, and then by letter case."""
+    if len(namesakes) < 2:
+        return namesakes
+    name = image_name(line.name)
+    fits = [(shared_ending(line.parts[:-1], x.path.parts[:-1]), x.name == name) for x in namesakes]
+    best = max(fits)
+    return [image for image, fit in zip(namesakes, fits, strict=True) if fit == best]

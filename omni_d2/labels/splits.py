@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -44,6 +45,21 @@ def parts_below(root: Path, path: Path) -> tuple[str, ...]:
 def split_along(root: Path, path: Path) -> str | None:
     """The split that the innermost name on the way from `root` to `path` stands for."""
     return split_of("/".join(parts_below(root, path)))
+
+
+def splits_by_path(images: list[LabelledImage], root: Path) -> Splits:
+    """Sort `images` by their `subset`, or if none has one, by their folders' names below `root`."""
+    names = [image.subset for image in images]
+    if not any(names):
+        folders = [image.path.parent for image in images]
+        by_folder = {folder: split_along(root, folder) for folder in set(folders)}
+        if len(set(by_folder.values())) > 1:
+            names = [by_folder[folder] for folder in folders]
+    splits = defaultdict(list)
+    for image, name in zip(images, names, strict=True):
+        if name:
+            splits[name].append(image)
+    return splits
 
 
 def with_standard_names(splits: Splits) -> Splits:

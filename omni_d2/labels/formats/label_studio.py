@@ -5,6 +5,7 @@ A rectangle turns clockwise about its upper left corner, and an ellipse about it
 
 import cmath
 import math
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -13,28 +14,52 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from ...io.listing import IMAGE_SUFFIXES
 from ...io.values import clean_name, number, numbers
 from ..angles import Angles
-from ..locating import image_name, stated_path
+from ..locating import ImageIndex, image_name, name_key, stated_path
 from ..records import Label, LabelledImage, LabelSet
 from ..shapes import ellipse_corners, polygon_label, with_rotated_box
 
 Region = dict[str, Any]
 _SIZE_KEYS = ("original_width", "original_height")
+_UPLOAD_PREFIX = re.compile("^[0-9a-f]{8}-")
 
 
 def is_label_studio(document: Any) -> bool:
     """Whether a parsed `document` is a list of such tasks."""
-    first = document[0] if document and isinstance(document, list) else None
-    if not isinstance(first, dict):
-        return False
-    is_full = "data" in first and ("annotations" in first or "completions" in first)
-    return is_full or "annotation_id" in first
+    tasks = document if isinstance(document, list) else []
+    return any(isinstance(task, dict) and _is_task(task) for task in tasks)
+
+
+def _is_task(entry: dict[str, Any]) -> bool:
+    is_full = "data" in entry and ("annotations" in entry or "completions" in entry)
+    return is_full or "annotation_id" in entry
+
+
+def before_upload(paths: list[Path], index: ImageIndex) -> list[Path]:
+    """`paths`, under the names that those of uploaded files have among the images of `index`.
+
+    An upload gets a prefix and underscores for its spaces, and loses brackets and other signs.
+    """
+    if not any(_UPLOAD_PREFIX.match(path.name) for path in paths):
+        return paths
+    keys = {key for files in index.folders.values() for key in files}
+    originals = defaultdict(list)
+    for key in keys:
+        originals[re.sub(r"[^-\w.]", "", key.replace(" ", "_"))].append(key)
+    found = []
+    for path in paths:
+        bare = Path(_UPLOAD_PREFIX.sub("", path.name))
+        candidates = originals[name_key(bare.name)]
+        found.append(path.parent / (candidates[0] + bare.suffix if len(candidates) == 1 else bare))
+    return found
 
 
 def read_label_studio(tasks: list[Any], source: Path, angles: Angles, found: LabelSet) -> None:
     """Add each task's image to `found`, with its ground truth or else its last annotation."""
     by_image: dict[Path, list[Any]] = defaultdict(list)
     for task in tasks:
-        annotations = task.get("annotations", task.get("completions", [task]))
+        is_done = task.get("annotation_id") not in (None, "") or _regions(task)
+        in_short = [task] if is_done else []  # JSON-MIN
+        annotations = task.get("annotations", task.get("completions", in_short))
         path = _image_path(task.get("data", task))
         by_image[path] += [each for each in annotations if not each.get("was_cancelled")]
     for path, annotations in by_image.items():

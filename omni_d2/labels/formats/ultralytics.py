@@ -108,11 +108,11 @@ def _listed(
     """The images of a folder or of a list, with their label files."""
     if place.is_dir():
         for folder in folders_under(place):
-            yield from _paired(folder, _label_folder(folder))
+            yield from _paired(folder, label_folder(folder))
         return
     with reading(place):
         lines = read_lines(place)
-    label_folder, texts_in = functools.cache(_label_folder), functools.cache(_texts_in)
+    labels_of, texts_in = functools.cache(label_folder), functools.cache(_texts_in)
     images = {line: existing_path(line, place.parent, root, home) for line in lines}
     stale = [line for line, image in images.items() if not image]
     located = index().locate(list(map(stated_path, stale)), place) if stale else []
@@ -121,11 +121,12 @@ def _listed(
     }
     for line, existing in images.items():
         image = existing or root / stated_path(line)
-        labels, name = label_folder(image.parent), image_name(image.name)
+        labels, name = labels_of(image.parent), image_name(image.name)
         yield image, texts_in(labels).get(name) or labels / f"{name}.txt"
 
 
-def _label_folder(images: Path) -> Path:
+def label_folder(images: Path) -> Path:
+    """The folder with `labels` in place of `images` on its path, or else `images` itself."""
     home = next((p for p in (images, *images.parents) if p.name.lower() == "images"), None)
     siblings = sorted(home.parent.iterdir()) if home and home.parent.is_dir() else []
     labels = [path for path in siblings if path.name.lower() == "labels"]

@@ -1,0 +1,141 @@
+"""Decides which labels count, in a folder that also holds predictions, drafts and copies.
+
+`strays` goes by their paths, before they are read. `rivals` goes by the images that they label.
+"""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import InputError
+from .locating import IMAGE_FOLDERS, LABEL_FOLDERS, kinship
+from .records import LabelSet
+from .splits import TRAINING_SPLITS, parts_below, paths_of, split_along, split_of
+
+_COCO_TASKS = ("captions_", "person_keypoints_", "stuff_", "panoptic_", "image_info_")
+_JRDB_TASKS = re.compile(r"^labels_2d_(head|pose|panoptic)|_image\d\.json$")
+_PREDICTIONS = re.compile(r"\b(runs|preds?|predict(ed|ions?)?|detections|inference)\b")
+
+
+class Source(NamedTuple):
+    """Labels that are read together."""
+
+    place: Path  # a file for many images, or a folder of files for one image each
+    kind: str  # "set" for the first; "documents", "yolo" or "woodscape" for the second
+    files: tuple[Path, ...] = ()
+
+    @property
+    def folder(self) -> Path:
+        """The one that its files are in."""
+        return self.place.parent if self.kind == "set" else self.place
+
+
+class Rank(NamedTuple):
+    """Of several sources for the same images, the one with the least rank counts."""
+
+    is_prediction: bool
+    unusual_folders: int
+    has_no_split: bool
+    is_yolo: bool  # which is mostly converted from the other format, and says less
+    is_outside_label_folders: bool
+    is_set: bool  # likewise mostly converted
+    remoteness: int  # of the images' path from its own
+    path_length: int  # `labels` before `labels_copy`
+
+
+def rank(root: Path, source: Source, images: Path) -> Rank:
+    """The `Rank` of a `source` in the data set at `root`, for the folder `images`."""
+    folders = {name.lower() for name in parts_below(root, source.folder)}
+    return Rank(
+        _is_prediction(root, source),
+        _unusual_folders(root, source),
+        has_no_split=not split_along(root, source.place),
+        is_yolo=source.kind == "yolo",
+        is_outside_label_folders=folders.isdisjoint(LABEL_FOLDERS),
+        is_set=source.kind == "set",
+        remoteness=-kinship(root, source.place, Path(), images).shared_names,
+        path_length=len(str(source.folder)),
+    )
+
+
+def is_other_task(file: Path) -> bool:
+    """Whether `file` is for one of COCO's or JRDB's other tasks, or one of JRDB's plain cameras."""
+    is_jrdbs = bool(_JRDB_TASKS.search(f"{file.parent.name}/{file.name}"))
+    return is_jrdbs or file.name.startswith(_COCO_TASKS)
+
+
+def _is_prediction(root: Path, source: Source) -> bool:
+    words = " ".join(parts_below(root, source.place)).lower().replace("_", " ")
+    return bool(_PREDICTIONS.search(words))
+
+
+def _unusual_folders(root: Path, source: Source) -> int:
+    names = [name.lower() for name in parts_below(root, source.folder)]
+    return sum(name not in LABEL_FOLDERS + IMAGE_FOLDERS and not split_of(name) for name in names)
+
+
+def strays(root: Path, sources: list[Source], listed: bool) -> dict[Source, str]:
+    """The `sources` that their paths set apart from the data set at `root`, with the reason.
+
+    Args:
+        listed: whether lists give the splits. Darknet's hold paths, and so may lead anywhere.
+    """
+    others = [source for source in sources if not _is_prediction(root, source)] or sources
+    found = dict.fromkeys(sorted({*sources} - {*others}), "by its path, it holds predictions")
+    splits = {source: split_along(root, source.place) for source in others}
+    usual = [source for source in others if not _unusual_folders(root, source)]
+    has_training_split = any(split in TRAINING_SPLITS for split in splits.values())
+    trains_in_usual_place = any(splits[source] not in ("val", "test") for source in usual)
+    for source in others:
+        if listed and source.kind == "yolo":
+            continue
+        below_usual = any(
+            x.kind == source.kind and source.place.is_relative_to(x.folder) for x in usual
+        )
+        in_split_folder = any(map(split_of, parts_below(root, source.place)[:1]))
+        if has_training_split and not splits[source]:
+            found[source] = "it is in no split"
+        elif trains_in_usual_place and not (below_usual or in_split_folder):
+            found[source] = "it lies apart from the labels in the usual place"
+    return found
+
+
+def rivals(root: Path, read: dict[Source, LabelSet]) -> dict[Source, str]:
+    """The sources whose images a better one also labels, with the reason. Two splits may overlap.
+
+    Args:
+        root: the data set's folder.
+        read: what each source holds, with its images found.
+
+    Raises:
+        InputError: if two files lie side by side, and neither labels just a part of the other.
+    """
+    images = {source: paths_of(found.images) for source, found in read.items()}
+    splits = {source: split_along(root, source.place) for source in read}
+
+    def best_first(source: Source) -> tuple[Rank, int]:
+        home = min(images[source]).parent if images[source] else source.folder
+        return rank(root, source, home), -len(images[source])
+
+    owners: dict[Path, list[Source]] = defaultdict(list)
+    found = {}
+    for source in sorted(read, key=best_first):
+        split = splits[source]
+        sharing = {owner for path in images[source] for owner in owners[path]}
+        better = min((x for x in sharing if not split or splits[x] in (split, None)), default=None)
+        if not better:
+            for path in images[source]:
+                owners[path].append(source)
+            continue
+        side_by_side = (source.kind, source.folder) == (better.kind, better.folder)
+        if side_by_side and not images[source] < images[better]:
+            raise two_for_one_split(better.place, source.place, split or "all")
+        found[source] = f"{better.place} labels the same images, and is used"
+    return found
+
+
+def two_for_one_split(first: Path, second: Path, split: str) -> InputError:
+    """The error for two files, either of which could give the images of `split`."""
+    advice = "Merge them, or name each split's files in a description file."
+    return InputError(f"Both {first} and {second} could be the `{split}` split. {advice}")
