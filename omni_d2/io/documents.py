@@ -18,7 +18,7 @@ from ..errors import InputError
 _MOST_REPEATED, _DEEPEST = 100_000, 100
 _HEAD_BYTES = 4096
 _NO_ENTITIES = "XML entities are not allowed"
-_HARD_SPACE = re.compile(r" *(-|[\w-]+:)?[\xa0\u2000-\u200a\u202f\u3000]+ *[^\s#]")
+_HARD_SPACE = re.compile(r" *(-|[\w-]+:)?[\xa0\u2000-\u200a\u202f\u3000]")
 _MALFORMED = (
     ArithmeticError,
     OSError,

@@ -15,7 +15,7 @@ from .splits import TRAINING_SPLITS, parts_below, paths_of, split_along, split_o
 
 _COCO_TASKS = ("captions_", "person_keypoints_", "stuff_", "panoptic_", "image_info_")
 _JRDB_TASKS = re.compile(r"^labels_2d_(head|pose|panoptic)|_image\d\.json$")
-_PREDICTIONS = re.compile(r"\b(runs|preds?|predict(ed|ions?)?|detections|inference)\b")
+_BY_PRODUCTS = re.compile(r"\b(runs|preds?|predict(ed|ions?)?|detections|inference|backups?)\b")
 
 
 class Source(NamedTuple):
@@ -34,7 +34,7 @@ class Source(NamedTuple):
 class Rank(NamedTuple):
     """Of several sources for the same images, the one with the least rank counts."""
 
-    is_prediction: bool
+    is_by_product: bool  # its path speaks of predictions or a backup
     unusual_folders: int
     has_no_split: bool
     is_yolo: bool  # which is mostly converted from the other format, and says less
@@ -46,13 +46,13 @@ class Rank(NamedTuple):
 
 def rank(root: Path, source: Source, images: Path) -> Rank:
     """The `Rank` of a `source` in the data set at `root`, for the folder `images`."""
-    folders = {name.lower() for name in parts_below(root, source.folder)}
+    folders = [name.lower() for name in parts_below(root, source.folder)]
     return Rank(
-        _is_prediction(root, source),
-        _unusual_folders(root, source),
+        is_by_product=_is_by_product(root, source),
+        unusual_folders=sum(not _is_usual(name) for name in folders),
         has_no_split=not split_along(root, source.place),
         is_yolo=source.kind == "yolo",
-        is_outside_label_folders=folders.isdisjoint(LABEL_FOLDERS),
+        is_outside_label_folders=set(folders).isdisjoint(LABEL_FOLDERS),
         is_set=source.kind == "set",
         remoteness=-kinship(root, source.place, Path(), images).shared_names,
         path_length=len(str(source.folder)),
@@ -65,40 +65,42 @@ def is_other_task(file: Path) -> bool:
     return is_jrdbs or file.name.startswith(_COCO_TASKS)
 
 
-def _is_prediction(root: Path, source: Source) -> bool:
+def _is_by_product(root: Path, source: Source) -> bool:
     words = " ".join(parts_below(root, source.place)).lower().replace("_", " ")
-    return bool(_PREDICTIONS.search(words))
+    return bool(_BY_PRODUCTS.search(words))
 
 
-def _unusual_folders(root: Path, source: Source) -> int:
-    names = [name.lower() for name in parts_below(root, source.folder)]
-    return sum(name not in LABEL_FOLDERS + IMAGE_FOLDERS and not split_of(name) for name in names)
+def _is_usual(name: str) -> bool:
+    return name.lower() in LABEL_FOLDERS + IMAGE_FOLDERS or bool(split_of(name))
 
 
 def strays(root: Path, sources: list[Source], listed: bool) -> dict[Source, str]:
     """The `sources` that their paths set apart from the data set at `root`, with the reason.
 
     Args:
-        listed: whether lists give the splits. Darknet's hold paths, and so may lead anywhere.
+        listed: whether lists give the splits, so that the names of folders do not.
     """
-    others = [source for source in sources if not _is_prediction(root, source)] or sources
-    found = dict.fromkeys(sorted({*sources} - {*others}), "by its path, it holds predictions")
-    splits = {source: split_along(root, source.place) for source in others}
-    usual = [source for source in others if not _unusual_folders(root, source)]
-    has_training_split = any(split in TRAINING_SPLITS for split in splits.values())
-    trains_in_usual_place = any(splits[source] not in ("val", "test") for source in usual)
-    for source in others:
-        if listed and source.kind == "yolo":
-            continue
-        below_usual = any(
-            x.kind == source.kind and source.place.is_relative_to(x.folder) for x in usual
-        )
-        in_split_folder = any(map(split_of, parts_below(root, source.place)[:1]))
-        if has_training_split and not splits[source]:
-            found[source] = "it is in no split"
-        elif trains_in_usual_place and not (below_usual or in_split_folder):
-            found[source] = "it lies apart from the labels in the usual place"
+    rest = [source for source in sources if not _is_by_product(root, source)] or sources
+    found = dict.fromkeys({*sources} - {*rest}, "by its path, it holds predictions or a backup")
+    splits = {source: split_along(root, source.place) for source in rest}
+    usual = [x for x in rest if x.folder == root or _is_usual(parts_below(root, x.folder)[0])]
+    if any(splits[source] not in ("val", "test") for source in usual):
+        outlying = {*rest} - {*usual}
+        apart = outlying - _continuing(root, usual, outlying, listed)
+        found |= dict.fromkeys(apart, "it lies apart from the labels in the usual place")
+    if not listed and any(splits[x] in TRAINING_SPLITS for x in rest if x not in found):
+        found |= {x: "it is in no split" for x in rest if not splits[x]}
     return found
+
+
+def _continuing(root: Path, usual: list[Source], others: set[Source], listed: bool) -> set[Source]:
+    """Files for one image go on below those in `root`, and wherever lists may find new names."""
+    per_image = [source for source in usual if source.kind != "set"]
+    names = {file.name for source in per_image for file in source.files} if others else set()
+    kinds_in_root = {source.kind for source in per_image if source.folder == root}
+    listed_kinds = {source.kind for source in per_image if listed}
+    new = {source for source in others if names.isdisjoint(file.name for file in source.files)}
+    return {x for x in others if x.kind in kinds_in_root or (x.kind in listed_kinds and x in new)}
 
 
 def rivals(root: Path, read: dict[Source, LabelSet]) -> dict[Source, str]:

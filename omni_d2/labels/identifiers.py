@@ -64,15 +64,9 @@ def _identifiers(description: Description, folder: Path, names: list[str]) -> di
     if not any(map(folder.is_relative_to, [root, *stated])):
         return {}
     likely, others = _folders_around(root, folder, names[0], stated)
-    index = ImageIndex(root)
-    for place in likely + others:
-        index.add(place, [place / name for name in names if os.path.isfile(place / name)])  # noqa: PTH113  (takes locked folders)
     sets = [path for path in stated if path.suffix.lower() == ".json"]
     sets = sets or _coco_files([x for x in likely if x == folder or not _kind(x, names[0])])
     entries = dict(_entries_of_sets(sets, names)) | _entries_of_folders(likely, folder, names)
-    of_sets: dict[str, Identifier] = {}
-    for file in sets:
-        of_sets |= {k: v for k, v in coco_index.read(file).categories.items() if k not in of_sets}
 
     def best_first(source: Source) -> tuple[Rank, int]:
         count = len(coco_index.read(source.place).images) if source.kind == "set" else 0
@@ -80,22 +74,36 @@ def _identifiers(description: Description, folder: Path, names: list[str]) -> di
 
     found: dict[Path, Ids] = {}
     for source in sorted(entries, key=best_first):
-        located = index.locate([path for path, _ in entries[source]], source.place)
+        paths = [path for path, _ in entries[source]]
+        index = _namesakes(root, names, likely + _mentioned(others, [source.place, *paths]))
+        located = zip(index.locate(paths, source.place), entries[source], strict=True)
         own = {
-            files[0].resolve(): image_id
-            for (_, image_id), files in zip(entries[source], located, strict=True)
-            if len(files) == 1 and files[0].parent == folder
+            x[0]: image_id for x, (_, image_id) in located if len(x) == 1 and x[0].parent == folder
         }
-        known = of_sets if source.kind == "set" else {}
-        if own and source.kind == "yolo":
+        if not own:
+            continue
+        known = _coco_classes(sets) if source.kind == "set" else {}
+        if source.kind == "yolo":
             known = _yolo_classes(root, likely, source.place)
             if not known:
                 continue
         classes = coco.numbered(list(dict.fromkeys([*description.classes, *known])), known)
-        found = {path: (image_id, classes) for path, image_id in own.items()} | found
+        found = {path.resolve(): (image_id, classes) for path, image_id in own.items()} | found
         if len(found) == len(names):
             break
     return found
+
+
+def _mentioned(folders: list[Path], paths: list[Path]) -> list[Path]:
+    text = " ".join(map(str, paths)).lower()
+    return [folder for folder in folders if folder.name.lower() in text]
+
+
+def _namesakes(root: Path, names: list[str], folders: list[Path]) -> ImageIndex:
+    index = ImageIndex(root)
+    for folder in folders:
+        index.add(folder, list(filter(os.path.isfile, map(folder.joinpath, names))))
+    return index
 
 
 def _folders_around(
@@ -111,7 +119,7 @@ def _folders_around(
 
     def is_skipped(below: Path) -> bool:
         name, split = below.name.lower(), split_of(below.name)
-        if any(os.path.exists(below / description) for description in FILE_NAMES):  # noqa: PTH110
+        if any(map(os.path.exists, map(below.joinpath, FILE_NAMES))):
             return True
         has_labels = bool(_kind(below, sample))
         is_usual = split or name in IMAGE_FOLDERS or _SAYS_LABELS.search(name)
@@ -130,7 +138,8 @@ def _folders_around(
 def _kind(place: Path, image: str) -> str | None:
     """That of the label file for one `image` in the folder `place`, if it has any."""
     for suffix, kind in _KINDS.items():
-        if any(os.path.isfile(place / (x + suffix)) for x in (image_name(image), image)):  # noqa: PTH113
+        files = place / (image_name(image) + suffix), place / (image + suffix)
+        if any(map(os.path.isfile, files)):
             return kind
     return None
 
@@ -166,7 +175,21 @@ def _entries_of_sets(sets: list[Path], names: list[str]) -> Iterator[tuple[Sourc
     for file in sets:
         by_name = coco_index.read(file).images
         images = [image for key in keys for image in by_name.get(key, ())]
-        yield Source(file, "set"), [(stated_path(x.file_name), coco.as_id(x.id)) for x in images]
+        if images:
+            yield (
+                Source(file, "set"),
+                [(stated_path(x.file_name), coco.as_id(x.id)) for x in images],
+            )
+
+
+def _coco_classes(sets: list[Path]) -> dict[str, Identifier]:
+    """Those of all the splits, since one may lack some."""
+    ids: dict[str, Identifier] = {}
+    for file in sets:
+        ids |= {
+            name: key for name, key in coco_index.read(file).categories.items() if name not in ids
+        }
+    return ids
 
 
 def _yolo_classes(root: Path, places: list[Path], labels: Path) -> dict[str, Identifier]:

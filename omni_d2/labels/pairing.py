@@ -97,13 +97,12 @@ def add_backgrounds(
     known = {(x.path.parent, name_key(x.path.name)) for found in every for x in found.images}
     labelled_folders = {folder for folder, _ in known}
     splits = {source: split_along(root, source.place) for source, _, _ in yolo}
-    searched: set[Path] = set()
+    searched = {root}  # whose other folders may hold anything
     training_first = sorted(yolo, key=lambda entry: splits[entry[0]] in ("val", "test"))
     for source, found, index in training_first:
         homes = {image.path.parent for image in found.images} & index.folders.keys()
-        for top in {
-            _top_of_mirror(home, source.place) for home in homes - {source.place}
-        } - searched:
+        tops = {_top_of_mirror(home, source.place) for home in homes - {source.place}}
+        for top in tops - searched:
             searched.add(top)
             below = [x for x in index.folders.keys() - labelled_folders if x.is_relative_to(top)]
             homes |= {folder for folder in below if split_along(root, folder) == splits[source]}

@@ -135,10 +135,10 @@ class Sources:
     def _yolo_files(self) -> dict[Path, Path]:
         """Each image's YOLO label file, as far as their names and folders tell."""
         files: dict[Path, Path] = {}
-        sources = self.survey.sources()
+        sources = [source for source in self.survey.sources() if source.kind == "yolo"]
         apart = strays(self.root, sources, listed=True)
         for source in self._best_first(sources):
-            if source.kind == "yolo" and source not in apart:
+            if source not in apart:
                 for image in self._read(source, (self.root,)).images:
                     files.setdefault(image.path.resolve(), image.source)
         return files

@@ -60,6 +60,14 @@ def test_identical_boxes_of_one_class_are_found(check):
     assert problem["message"] == "train has 2 identical boxes of car at (1, 2, 31, 42)"
 
 
+@pytest.mark.parametrize(("second", "repeats"), [("val_day2", 1), ("train_day2", 0)])
+def test_ids_that_recordings_repeat_within_a_split_are_found(second, repeats, check):
+    _, summary = check(split("val_day1", CAR) | split(second, CAR))
+    found = [x["message"] for x in summary["problems"] if x["kind"] == "repeated image id"]
+    assert len(found) == repeats
+    assert all("2 images of `val` share ids" in message for message in found)
+
+
 @pytest.mark.parametrize(
     "files",
     [

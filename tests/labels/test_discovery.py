@@ -136,6 +136,57 @@ def test_predictions_and_drafts_are_reported_not_trained_on(stray, load):
     assert kinds(dataset) == ["unused labels"]
 
 
+@pytest.mark.parametrize("stray", ["runs/detect/exp", "day1_predictions", "backup/day1"])
+def test_by_products_are_no_recording(stray, load):
+    files = {"day1/a.txt": yolo(10), f"{stray}/a.txt": yolo(20)}
+    dataset = load(files | {"day1/a.jpg": None, f"{stray}/a.jpg": None})
+    assert (lefts(dataset), kinds(dataset)) == ({"day1/a.jpg": [10]}, ["unused labels"])
+
+
+def test_labels_that_are_named_like_predictions_count_if_there_are_no_others(load):
+    assert lefts(load({"runs/1/a.txt": yolo(10), "runs/1/a.jpg": None})) == {"runs/1/a.jpg": [10]}
+
+
+def test_predictions_beside_a_coco_file(load):
+    files = {"labels.json": coco(10, "a.jpg"), "detections.json": coco(20, "a.jpg"), "a.jpg": None}
+    assert lefts(load(files)) == {"a.jpg": [10]}
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        {"labels/day1/a.txt": yolo(10)},
+        {"labels/day1/a.txt": yolo(10), "train.txt": "a"},
+        {"Annotations/day1/a.xml": voc(10), "ImageSets/Main/train.txt": "a"},
+        {"all.json": coco(10, "a.jpg")},
+    ],
+)
+@pytest.mark.parametrize("copy", [{"copy/a.txt": yolo(20)}, {"copy/x.json": coco(20, "a.jpg")}])
+def test_a_copy_inside_a_set_does_not_double_it(labels, copy, load):
+    dataset = load(labels | copy | {"images/day1/a.jpg": None, "copy/a.jpg": None})
+    assert (lefts(dataset), kinds(dataset)) == ({"images/day1/a.jpg": [10]}, ["unused labels"])
+
+
+def test_lists_may_lead_out_of_the_usual_place(load):
+    files = {"data/obj/a.txt": yolo(10), "more/b.txt": yolo(20), "train.txt": "data/obj/a.jpg"}
+    dataset = load(files | {"data/obj/a.jpg": None, "more/b.jpg": None, "val.txt": "more/b.jpg"})
+    assert (lefts(dataset, "val"), dataset.problems) == ({"more/b.jpg": [20]}, [])
+
+
+def test_other_folders_beside_yolos_images_are_no_backgrounds(load):
+    dataset = load({"labels/a.txt": yolo(10), "a.jpg": None, "b.jpg": None, "masks/a.png": None})
+    assert lefts(dataset) == {"a.jpg": [10], "b.jpg": []}
+
+
+def test_loafs_files_for_parts_of_a_split_give_way_to_the_whole(load):
+    parts = {"train": (10, "a.jpg"), "val": (20, "b.jpg", "c.jpg")}
+    parts |= {"val-seen": (30, "b.jpg"), "val-unseen": (40, "c.jpg")}
+    files = {f"annotations/1k/instances_{name}.json": coco(*each) for name, each in parts.items()}
+    dataset = load(files | dict.fromkeys(["1k/train/a.jpg", "1k/val/b.jpg", "1k/val/c.jpg"]))
+    assert lefts(dataset, "val") == {"1k/val/b.jpg": [20], "1k/val/c.jpg": [20]}
+    assert kinds(dataset) == ["unused labels"]
+
+
 def test_yolo_splits_that_share_a_folder_of_images_take_none_of_each_other(load):
     files = {"labels/train/a.txt": yolo(10), "labels/test/b.txt": yolo(20)}
     dataset = load(files | {f"images/{name}.jpg": None for name in "abc"})
@@ -225,6 +276,15 @@ def test_jrdb(load):
     assert list(lefts(dataset)) == [f"images/{folder}/0.jpg" for folder in folders[1:]]
 
 
+def test_jrdb_2022_is_read_for_its_people_and_not_for_their_heads(write):
+    people = {"labels": {"0.jpg": [{"label_id": "pedestrian:3", "box": [10, 5, 8, 30]}]}}
+    files = {"labels/labels_2d_activity_social_stitched/hall_0.json": json.dumps(people)}
+    for task in ("head_stitched", "pose_stitched_coco", "panoptic_stitched_CW"):
+        files[f"labels/labels_2d_{task}/hall_0.json"] = coco(20, "image_stitched/hall_0/0.jpg")
+    root = write(files | {"images/image_stitched/hall_0/0.jpg": None})
+    assert lefts(load_dataset(root)) == {"images/image_stitched/hall_0/0.jpg": [10]}
+
+
 def test_woodscape(load):
     files = {"box_2d_annotations/1_FV.txt": "traffic_sign,4,10,20,30,40\r\n"}
     files |= {"rgb_images/1_FV.png": None, "semantic_annotations/gtLabels/1_FV.png": None}
@@ -258,6 +318,22 @@ def test_label_studio(load):
     assert kinds(dataset) == ["unused shape", "unlabelled image"]
     short = [{"image": "c.png", "annotation_id": 1, "label": [size | box | {"labels": ["car"]}]}]
     assert lefts(load({"p.json": json.dumps(short)})) == {"c.png": [10]}
+
+
+def test_label_studios_uploads_under_their_old_names_after_a_task_that_is_not_done(load):
+    region = {"original_width": 100, "original_height": 50, "rectanglelabels": ["car"]}
+    region |= {"x": 10, "y": 20, "width": 30, "height": 40}
+    done = {"image": "/data/upload/1/0a1b2c3d-My_day_1.png", "annotation_id": 1, "label": [region]}
+    tasks = [{"image": "/data/upload/1/0a1b2c3d-b.png", "id": 1}, done]
+    dataset = load({"p.json": json.dumps(tasks), "My day (1).png": None, "b.png": None})
+    assert (lefts(dataset), kinds(dataset)) == ({"My day (1).png": [10]}, ["unlabelled image"])
+
+
+def test_an_unlabelled_recording_gets_no_other_ones_ids(write):
+    files = {"annotations/day1.json": coco(10, "0.jpg"), "day1/0.jpg": None, "day2/0.jpg": None}
+    root = write(files)
+    found = identifiers_in(root, [root / "day1/0.jpg", root / "day2/0.jpg"])
+    assert found == {root / "day1/0.jpg": (10000, {"class1": 1})}
 
 
 @pytest.mark.parametrize("labels", ["annotations/instances_{}.json", "{}/_annotations.coco.json"])

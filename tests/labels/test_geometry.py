@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from omni_d2.errors import InputError
-from omni_d2.labels.placing import dataset_camera, placed_labels
+from omni_d2.labels.cameras import stated_camera
+from omni_d2.labels.placing import add_implied_boxes, place_labels
 
 CAMERA = "model: fisheye\nsize: [128, 128]\nradius: 64\nfov: 180\nmount: {height: 3, pitch: -90}"
 OVERHEAD = {"a.jpg": (128, 128), "camera.yaml": CAMERA}
@@ -56,7 +57,9 @@ def described(text):
 )
 def test_one_person_is_at_one_place_in_every_format(files, load):
     dataset = load(OVERHEAD | files)
-    ((_, (label,)),) = placed_labels(dataset.images, dataset_camera(dataset.description))
+    placed = place_labels(dataset.images, stated_camera(dataset.description))
+    add_implied_boxes(placed)
+    ((_, (label,)),) = placed
     *upright, degrees = label.rotated_box
     assert (*upright, degrees % 180) == pytest.approx((88, 40, 16, 24, 45), abs=1e-3)
     corners = cv2.boxPoints(((88, 40), (16, 24), 45))
@@ -122,7 +125,7 @@ def test_a_yolo_box_turns_in_pixels_not_in_shares(load):
 def test_radial_boxes_point_away_from_the_lens_not_the_middle_of_the_image(load):
     camera = {"camera.yaml": CAMERA + "\ncentre: [60, 40]"}
     dataset = load(OVERHEAD | camera | {"a.txt": BOX} | described("boxes: radial"))
-    centre_x, centre_y = dataset_camera(dataset.description).centre
+    centre_x, centre_y = stated_camera(dataset.description).centre
     expected = 90 + math.degrees(math.atan2(40 - centre_y, 88 - centre_x))
     assert dataset.images[0].labels[0].rotated_box[4] == pytest.approx(expected)
     assert expected == pytest.approx(90, abs=2)
