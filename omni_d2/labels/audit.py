@@ -34,7 +34,7 @@ def unused_labels(
     survey = sources.survey
     read = {image.source for image in images} | _files_with_problems(sources)
     read_folders = {folder.resolve() for folder in {file.parent for file in read}}
-    reasons = {}
+    reasons: dict[Path, str] = {}
     for source in survey.sources():
         is_read = source.kind == "yolo" and source.folder.resolve() in read_folders
         if source in sources.left_out or (sources.by_data_yaml and not is_read):

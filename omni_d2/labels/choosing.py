@@ -5,6 +5,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,7 +50,7 @@ def rank(root: Path, source: Source, images: Path) -> Rank:
     folders = [name.lower() for name in parts_below(root, source.folder)]
     return Rank(
         is_by_product=_is_by_product(root, source),
-        unusual_folders=sum(not _is_usual(name) for name in folders),
+        unusual_folders=sum(not is_usual(name) for name in folders),
         has_no_split=not split_along(root, source.place),
         is_yolo=source.kind == "yolo",
         is_outside_label_folders=set(folders).isdisjoint(LABEL_FOLDERS),
@@ -70,7 +71,8 @@ def _is_by_product(root: Path, source: Source) -> bool:
     return bool(_BY_PRODUCTS.search(words))
 
 
-def _is_usual(name: str) -> bool:
+def is_usual(name: str) -> bool:
+    """Whether a folder's `name` is a split's, or one that tools give to labels or images."""
     return name.lower() in LABEL_FOLDERS + IMAGE_FOLDERS or bool(split_of(name))
 
 
@@ -83,24 +85,26 @@ def strays(root: Path, sources: list[Source], listed: bool) -> dict[Source, str]
     rest = [source for source in sources if not _is_by_product(root, source)] or sources
     found = dict.fromkeys({*sources} - {*rest}, "by its path, it holds predictions or a backup")
     splits = {source: split_along(root, source.place) for source in rest}
-    usual = [x for x in rest if x.folder == root or _is_usual(parts_below(root, x.folder)[0])]
+    usual = [x for x in rest if x.folder == root or is_usual(parts_below(root, x.folder)[0])]
     if any(splits[source] not in ("val", "test") for source in usual):
-        outlying = {*rest} - {*usual}
-        apart = outlying - _continuing(root, usual, outlying, listed)
-        found |= dict.fromkeys(apart, "it lies apart from the labels in the usual place")
+        for source in _outlying(root, rest, usual, listed):
+            found[source] = "it lies apart from the labels in the usual place"
     if not listed and any(splits[x] in TRAINING_SPLITS for x in rest if x not in found):
         found |= {x: "it is in no split" for x in rest if not splits[x]}
     return found
 
 
-def _continuing(root: Path, usual: list[Source], others: set[Source], listed: bool) -> set[Source]:
-    """Files for one image go on below those in `root`, and wherever lists may find new names."""
+def _outlying(
+    root: Path, every: list[Source], usual: list[Source], listed: bool
+) -> Iterator[Source]:
+    """Files for one image may go on below those in `root`, or wherever lists find new names."""
     per_image = [source for source in usual if source.kind != "set"]
-    names = {file.name for source in per_image for file in source.files} if others else set()
-    kinds_in_root = {source.kind for source in per_image if source.folder == root}
-    listed_kinds = {source.kind for source in per_image if listed}
-    new = {source for source in others if names.isdisjoint(file.name for file in source.files)}
-    return {x for x in others if x.kind in kinds_in_root or (x.kind in listed_kinds and x in new)}
+    names = {file.name for source in per_image for file in source.files} if listed else set()
+    for source in {*every} - {*usual}:
+        alike = [other for other in per_image if other.kind == source.kind]
+        is_new = listed and names.isdisjoint(file.name for file in source.files)
+        if not any(is_new or other.folder == root for other in alike):
+            yield source
 
 
 def rivals(root: Path, read: dict[Source, LabelSet]) -> dict[Source, str]:

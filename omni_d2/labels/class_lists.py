@@ -25,7 +25,7 @@ class _Distance(NamedTuple):
 
     is_elsewhere: bool  # neither in their folder nor above it
     is_text: bool  # and not a data.yaml
-    steps: int
+    steps: int  # from its folder down to them
     depth: int
     is_unknown_to_darknet: bool
     name: int  # its place among the usual ones

@@ -7,25 +7,27 @@ since it may be given any folder, and it asks them for files by name, since they
 import functools
 import os
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections import ChainMap, defaultdict
+from collections.abc import Collection
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from ..errors import InputError
 from ..io.documents import read_head, read_lines, reading
 from ..io.listing import files_in, folders_under
 from ..io.values import Identifier
-from .choosing import Rank, Source, is_other_task, rank
+from .choosing import Source, is_other_task, is_usual, rank
 from .class_lists import lists_in, nearest_list, read_classes
 from .description import FILE_NAMES, Description, read_description
-from .formats import coco, coco_index, ultralytics, yolo
-from .locating import IMAGE_FOLDERS, ImageIndex, image_name, name_key, stated_path
+from .formats import coco_index, ultralytics, yolo
+from .formats.coco import numbered
+from .locating import ImageIndex, image_name
 from .splits import parts_below, split_along, split_of
 from .survey import labels_one_image
 
 Ids = tuple[Identifier | None, dict[str, Identifier]]
-Entry = tuple[Path, Identifier]  # an image's path as labels state it, and its id
+Claims = dict[Path, Identifier]  # each image's id, by the path that some labels state
 
 _SAYS_LABELS = re.compile(r"anno|label|coco|json|yolo|xml|^(gt|cfg|config|meta)")
 _KINDS = {".xml": "documents", ".json": "documents", ".txt": "yolo"}
@@ -64,72 +66,52 @@ def _identifiers(description: Description, folder: Path, names: list[str]) -> di
     if not any(map(folder.is_relative_to, [root, *stated])):
         return {}
     likely, others = _folders_around(root, folder, names[0], stated)
-    sets = [path for path in stated if path.suffix.lower() == ".json"]
-    sets = sets or _coco_files([x for x in likely if x == folder or not _kind(x, names[0])])
-    entries = dict(_entries_of_sets(sets, names)) | _entries_of_folders(likely, folder, names)
-
-    def best_first(source: Source) -> tuple[Rank, int]:
-        count = len(coco_index.read(source.place).images) if source.kind == "set" else 0
-        return rank(root, source, folder), -count
+    sets = [path for path in stated if path.suffix.lower() == ".json"] or _json_files(likely)
+    indices = {file: coco_index.read(file) for file in sets}
+    # One split may lack some of the classes.
+    coco_classes = dict(ChainMap(*(index.categories for index in indices.values())))
+    claims = _claims_of_folders(likely, folder, names)
+    for file in sorted(sets, key=lambda file: -len(indices[file].images)):
+        claims[Source(file, "set")] = indices[file].ids_of(names)
 
     found: dict[Path, Ids] = {}
-    for source in sorted(entries, key=best_first):
-        paths = [path for path, _ in entries[source]]
-        index = _namesakes(root, names, likely + _mentioned(others, [source.place, *paths]))
-        located = zip(index.locate(paths, source.place), entries[source], strict=True)
-        own = {
-            x[0]: image_id for x, (_, image_id) in located if len(x) == 1 and x[0].parent == folder
-        }
-        if not own:
-            continue
-        known = _coco_classes(sets) if source.kind == "set" else {}
-        if source.kind == "yolo":
+    for source in sorted(filter(claims.get, claims), key=lambda x: rank(root, x, folder)):
+        located = _locate(root, source, claims[source], names, likely, others)
+        own = {file.resolve(): key for file, key in located.items() if file.parent == folder}
+        known = coco_classes if source.kind == "set" else {}
+        if own and source.kind == "yolo":
             known = _yolo_classes(root, likely, source.place)
-            if not known:
-                continue
-        classes = coco.numbered(list(dict.fromkeys([*description.classes, *known])), known)
-        found = {path.resolve(): (image_id, classes) for path, image_id in own.items()} | found
+        if known or source.kind != "yolo":
+            classes = numbered(list(dict.fromkeys([*description.classes, *known])), known)
+            found = {file: (key, classes) for file, key in own.items()} | found
         if len(found) == len(names):
             break
     return found
 
 
-def _mentioned(folders: list[Path], paths: list[Path]) -> list[Path]:
-    text = " ".join(map(str, paths)).lower()
-    return [folder for folder in folders if folder.name.lower() in text]
-
-
-def _namesakes(root: Path, names: list[str], folders: list[Path]) -> ImageIndex:
-    index = ImageIndex(root)
-    for folder in folders:
-        index.add(folder, list(filter(os.path.isfile, map(folder.joinpath, names))))
-    return index
-
-
 def _folders_around(
     root: Path, folder: Path, sample: str, stated: list[Path]
 ) -> tuple[list[Path], list[Path]]:
-    """The folders that may hold labels of the image `folder / sample`, and the others beside them.
-
-    Those others may hold the image that such labels are really for.
-    """
+    """The folders that may hold labels of the image `folder / sample`, and those beside them."""
+    if root == folder:  # which may be too large to walk
+        usual = [root / name for name in ("annotations", "Annotations", "labels")]
+        return [root, *filter(Path.is_dir, usual + stated)], []
     on_the_way = {name.lower() for name in parts_below(root, folder)}
     own_split = split_along(root, folder)
     likely, others = [root, folder, *filter(Path.is_dir, stated)], []
 
     def is_skipped(below: Path) -> bool:
-        name, split = below.name.lower(), split_of(below.name)
         if any(map(os.path.exists, map(below.joinpath, FILE_NAMES))):
             return True
-        has_labels = bool(_kind(below, sample))
-        is_usual = split or name in IMAGE_FOLDERS or _SAYS_LABELS.search(name)
+        name, has_labels = below.name.lower(), _kind(below, sample)
         in_annotations = "anno" in below.parent.name.lower()
-        if not (has_labels or is_usual or in_annotations or name in on_the_way):
+        is_named = name in on_the_way or is_usual(name) or _SAYS_LABELS.search(name)
+        if not (has_labels or in_annotations or is_named):
             others.append(below)
             return True
         likely.append(below)
-        may_be_huge = has_labels or below == folder or split not in (None, own_split)
-        return may_be_huge and not folder.parent.is_relative_to(below)
+        may_be_huge = has_labels or below == folder or split_of(name) not in (None, own_split)
+        return bool(may_be_huge) and not folder.parent.is_relative_to(below)
 
     list(folders_under(root, is_skipped))
     return list(dict.fromkeys(likely)), others
@@ -144,20 +126,17 @@ def _kind(place: Path, image: str) -> str | None:
     return None
 
 
-def _entries_of_folders(
-    places: list[Path], folder: Path, names: list[str]
-) -> dict[Source, list[Entry]]:
-    entries = defaultdict(list)
+def _claims_of_folders(places: list[Path], folder: Path, names: list[str]) -> dict[Source, Claims]:
+    claims: dict[Source, Claims] = defaultdict(dict)
     mirror = ultralytics.label_folder(folder)  # YOLO's images without objects have no file there
-    for place in places:
-        for name in names:
-            kind = _kind(place, name) or ("yolo" if place == mirror != folder else None)
-            if kind:
-                entries[Source(place, kind)].append((Path(name), image_name(name)))
-    return entries
+    for place, name in product(places, names):
+        kind = _kind(place, name) or ("yolo" if place == mirror != folder else None)
+        if kind:
+            claims[Source(place, kind)][Path(name)] = image_name(name)
+    return claims
 
 
-def _coco_files(folders: list[Path]) -> list[Path]:
+def _json_files(folders: list[Path]) -> list[Path]:
     files = [file for each in folders for file in _json_in(each, each.stat().st_mtime_ns)]
     return sorted([file for file in files if not is_other_task(file)] or files)
 
@@ -170,26 +149,21 @@ def _json_in(folder: Path, version: int) -> list[Path]:
     return [] if all(labels_one_image(read_head(file)) for file in sample) else files
 
 
-def _entries_of_sets(sets: list[Path], names: list[str]) -> Iterator[tuple[Source, list[Entry]]]:
-    keys = set(map(name_key, names))
-    for file in sets:
-        by_name = coco_index.read(file).images
-        images = [image for key in keys for image in by_name.get(key, ())]
-        if images:
-            yield (
-                Source(file, "set"),
-                [(stated_path(x.file_name), coco.as_id(x.id)) for x in images],
-            )
-
-
-def _coco_classes(sets: list[Path]) -> dict[str, Identifier]:
-    """Those of all the splits, since one may lack some."""
-    ids: dict[str, Identifier] = {}
-    for file in sets:
-        ids |= {
-            name: key for name, key in coco_index.read(file).categories.items() if name not in ids
-        }
-    return ids
+def _locate(
+    root: Path,
+    source: Source,
+    claims: Claims,
+    names: list[str],
+    likely: list[Path],
+    others: list[Path],
+) -> Claims:
+    """The `claims` by the files that they are for. Of the `others`, only those named can win."""
+    mentioned = " ".join(map(str, [source.place, *claims])).lower()
+    index = ImageIndex(root)
+    for folder in likely + [other for other in others if other.name.lower() in mentioned]:
+        index.add(folder, list(filter(os.path.isfile, map(folder.joinpath, names))))
+    located = zip(index.locate(list(claims), source.place), claims.values(), strict=True)
+    return {files[0]: image_id for files, image_id in located if len(files) == 1}
 
 
 def _yolo_classes(root: Path, places: list[Path], labels: Path) -> dict[str, Identifier]:

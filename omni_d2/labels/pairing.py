@@ -56,9 +56,8 @@ def _locate(
     else:
         second = [Path(stated[position].name) for position in missing]
     taken = {name_key(path.name) for path in first}
-    for position, path, files in zip(
-        missing, second, index.locate(second, source.place), strict=True
-    ):
+    relocated = index.locate(second, source.place)
+    for position, path, files in zip(missing, second, relocated, strict=True):
         if name_key(path.name) not in taken:
             located[position] = files
     return located
@@ -66,9 +65,8 @@ def _locate(
 
 def _own_name(image: LabelledImage) -> Path:
     """That of its label file, with the image's extension if the stated name agrees."""
-    if image_name(image.path.name) != image_name(image.source.name):
-        return Path(image.source.name)
-    return image.path if len(image.path.parts) == 1 else Path(image.path.name)
+    agrees = image_name(image.path.name) == image_name(image.source.name)
+    return Path(image.path.name if agrees else image.source.name)
 
 
 def _unlisted(image: LabelledImage, source: Source, top: Path, home: Path) -> Path:

@@ -329,11 +329,12 @@ def test_label_studios_uploads_under_their_old_names_after_a_task_that_is_not_do
     assert (lefts(dataset), kinds(dataset)) == ({"My day (1).png": [10]}, ["unlabelled image"])
 
 
-def test_an_unlabelled_recording_gets_no_other_ones_ids(write):
-    files = {"annotations/day1.json": coco(10, "0.jpg"), "day1/0.jpg": None, "day2/0.jpg": None}
-    root = write(files)
-    found = identifiers_in(root, [root / "day1/0.jpg", root / "day2/0.jpg"])
-    assert found == {root / "day1/0.jpg": (10000, {"class1": 1})}
+@pytest.mark.parametrize("folder", ["day1", "images", "images/day1"])
+def test_an_unlabelled_recording_gets_no_other_ones_ids(folder, write):
+    files = {"annotations/day1.json": coco(10, "0.jpg"), "day2/0.jpg": None}
+    root = write(files | {f"{folder}/0.jpg": None})
+    found = identifiers_in(root, list(root.rglob("0.jpg")))
+    assert found == {root / folder / "0.jpg": (10000, {"class1": 1})}
 
 
 @pytest.mark.parametrize("labels", ["annotations/instances_{}.json", "{}/_annotations.coco.json"])

@@ -10,29 +10,32 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ...errors import InputError
-from ...io.documents import parse_document, read_head
+from ...io.documents import parse_document, reading
 from ...io.values import Identifier
-from ..locating import name_key
-from .coco import category_ids, id_key
+from ..locating import name_key, stated_path
+from .coco import as_id, category_ids, id_key
 
 
-class Image(msgspec.Struct, gc=False):
-    """An entry of `images`."""
-
+class _Image(msgspec.Struct, gc=False):
     id: Any
     file_name: str | int
 
 
 class _Document(msgspec.Struct):
-    images: list[Image]
+    images: list[_Image]
     categories: list[dict[str, Any]]
 
 
 class Index(NamedTuple):
     """What is kept of a file."""
 
-    images: dict[str, list[Image]]  # by `name_key`
+    images: dict[str, list[_Image]]  # by `name_key`
     categories: dict[str, Identifier]  # each class's id
+
+    def ids_of(self, names: list[str]) -> dict[Path, Identifier]:
+        """The id of each image that has one of the file `names`, by its path as stated."""
+        images = [image for name in names for image in self.images.get(name_key(name), ())]
+        return {stated_path(image.file_name): as_id(image.id) for image in images}
 
 
 def read(file: Path) -> Index:
@@ -42,9 +45,8 @@ def read(file: Path) -> Index:
 
 @functools.lru_cache(maxsize=1024)
 def _read(file: Path, version: int) -> Index:
-    with suppress(msgspec.ValidationError, InputError):
-        if read_head(file).lstrip().startswith("{"):
-            return _index(file, _decode(file))
+    with suppress(InputError), reading(file):
+        return _index(file, _decode(file))
     return Index({}, {})
 
 
