@@ -213,3 +213,9 @@ def test_the_camera_and_the_ids_are_found_in_different_folders(mirror_scenes, tm
     shutil.copy(mirror_scenes / "camera.yaml", tmp_path)
     (first, _) = find_inputs([tmp_path / "test"])
     assert (first.image_id, first.camera.mount.pitch) == (1, -90)
+
+
+def test_a_neighbouring_data_set_lends_no_ids_to_images_of_the_same_name(scenes, tmp_path):
+    shutil.copytree(scenes, tmp_path / "test_set")
+    shutil.copytree(scenes / "test", tmp_path / "project/photos")
+    assert {each.image_id for each in find_inputs([tmp_path / "project/photos"])} == {None}
