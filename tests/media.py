@@ -74,7 +74,7 @@ def box(kind, content):
 
 
 def _insert(path, parents, added):
-    """Append to the last of the nested boxes `parents`, in an MP4 whose index follows its frames."""
+    """Append to the last of the nested boxes `parents`, in an MP4 with its index at the end."""
     content = bytearray(path.read_bytes())
     at, end = content.rindex(b"moov") - 4, 0
     for kind in parents:

@@ -27,6 +27,7 @@ _OPTIONS = {
     "format_whitelist": ",".join(_WITH_LENGTH + _WITHOUT_LENGTH),
     "protocol_whitelist": "file",
 }
+_NO_FRAMES = "it is damaged, and none of its frames can be read"
 _USUAL_RATE, _HIGHEST_RATE = Fraction(30), 1000
 _MISSING_SECONDS = 0.5  # by which a whole video may fall short of its stated length
 _MOST_OVERHEAD = 512  # bytes between two packets of a whole Matroska file
@@ -72,9 +73,10 @@ class Video:
             self.length = max(0, round(seconds * self.rate))
             self._boxes = _boxes_of(path, container, stream)
             self._decoding = _Decoding(container, stream, 1 / self.rate)
+            stream.thread_count = 1  # PyAV's default, threads by slice, can hang FFmpeg 7.1's VP9
             first = next(self._decoding.frames(), None)
             if first is None:
-                raise OSError("it is damaged, and none of its frames can be read")
+                raise OSError(_NO_FRAMES)
             side_data = _side_data(first)
             size = first.width, first.height
             self._eyes, coverage = read_layout(side_data, self._boxes, size, one_eye)
@@ -91,12 +93,14 @@ class Video:
             self._decoding = _Decoding(container, stream, 1 / self.rate)
             clock = _Clock(container, stream, self.tick, 1 / self.rate)
             for frame in self._decoding.frames():
-                stored = reformatter.reformat(frame, format="bgr24").to_ndarray()
+                stored = _as_bgr(frame, reformatter)
                 columns, rows = frame.width // self._eyes[0], frame.height // self._eyes[1]
                 check_size(columns, rows)
                 eye = np.ascontiguousarray(stored[:rows, :columns])
                 self._count += 1
                 yield Frame(clock.time_of(frame), turn_image(eye, self.coverage.orientation))
+            if not self._count:
+                raise OSError(_NO_FRAMES)
 
     def check_read_whole(self) -> None:
         """Once `frames` has ended, raise an `InputError` if any were missing or damaged."""
@@ -123,6 +127,13 @@ class Video:
             if isinstance(error, av.FFmpegError) and not is_access:
                 reason = "it is damaged, or of an unknown format"
             raise InputError(f"Cannot read the video {self.path}: {reason}") from error
+
+
+def _as_bgr(frame: av.VideoFrame, reformatter: VideoReformatter) -> np.ndarray:
+    """An array of its own, which may be drawn on."""
+    if frame.format.name == "bgr24":
+        return frame.to_ndarray().copy()
+    return reformatter.reformat(frame, format="bgr24").to_ndarray()
 
 
 def _side_data(frame: av.VideoFrame) -> dict[str, bytes]:

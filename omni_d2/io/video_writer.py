@@ -12,7 +12,7 @@ import numpy as np
 from .video import Video
 
 _LONGEST_SIDE = 16_384  # x264's limit
-_FINEST_TICK, _USUAL_TICK = Fraction(1, 200_000), Fraction(1, 90_000)
+_LEAST_TICKS, _USUAL_TICKS, _MOST_TICKS = 10_000, 90_000, 200_000  # a second
 _LONGEST_STEP = 2**30  # ticks from one frame to the next, of which MP4 holds no more
 # With B-frames, a video of uneven timing would state a wrong duration.
 _ENCODER_OPTIONS = {"preset": "ultrafast", "crf": "21", "bf": "0", "g": "120"}
@@ -33,8 +33,8 @@ class VideoWriter:
 
     def __init__(self, path: Path, source: Video, longest_side: int = _LONGEST_SIDE) -> None:
         self._path, self._rate, self._longest_side = path, source.rate, longest_side
-        is_usable = _FINEST_TICK <= source.tick <= 1 / source.rate
-        self._tick = Fraction(1, source.tick.denominator) if is_usable else _USUAL_TICK
+        ticks = source.tick.denominator * math.ceil(_LEAST_TICKS / source.tick.denominator)
+        self._tick = Fraction(1, ticks if ticks <= _MOST_TICKS else _USUAL_TICKS)
         self._stream: av.VideoStream | None = None
         self._last_stamp = -1
 

@@ -85,7 +85,8 @@ def _was_misread(each: Input, camera: Camera | SharedRig, done: Progress) -> boo
     try:
         if each.is_video:
             video = Video(each.path)
-            if done.finished and abs(len(done.offsets) - video.length) > 1 + video.rate / 2:
+            missing = abs(video.length - len(done.offsets)) if video.length else 0
+            if done.finished and missing > 1 + video.rate / 2:
                 return True  # it is damaged, or was drawn with the wrong timing
             coverage = video.coverage
             is_mirrored = coverage.orientation in (2, 4, 5, 7)
