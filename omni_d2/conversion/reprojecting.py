@@ -43,7 +43,7 @@ def reproject_files(
     if odd := [name for name in targets if Path(name).name != name or name == ".."]:
         raise InputError(f"The camera `{odd[0]}` needs a name that a folder can have")
     if not given.exists():
-        raise InputError(f"There is no image, video, folder or data set at {given}")
+        raise InputError(f"There is no image, no video and no data set at {given}")
     one_file = is_media(given) and not given.is_dir()
     description = Description(given.parent) if one_file else read_description(given)
     root = description.root
