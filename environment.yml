@@ -10,7 +10,7 @@ dependencies:
   - torchvision >=0.25
   - e3nn 0.6.*
   - timm >=1.0.3,<2
-  - av >=14.1
+  - av >=17
   - filelock >=3.7
   - fvcore >=0.1.5.post20221221
   - lxml >=5

@@ -10,7 +10,7 @@ setup(
     package_data={"omni_d2": ["py.typed"], "omni_d2.configs": ["**/*.yaml"]},
     # The tests pass with exactly these versions, on Python 3.11.
     install_requires=[
-        "av>=14.1",
+        "av>=17",  # before it, every video gets the colours of BT.601
         "e3nn>=0.6",
         "filelock>=3.7",
         "fvcore>=0.1.5.post20221221",

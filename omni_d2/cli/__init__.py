@@ -32,9 +32,19 @@ def main(argv: Sequence[str] | None = None) -> int:
         return exit_status(lambda: arguments.run(arguments))
 
 
+class _AboveBars(logging.StreamHandler):
+    """Gives each message a line of its own, also while a progress bar is shown."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        with tqdm.external_write_mode(self.stream):
+            super().emit(record)
+
+
 @contextmanager
 def _showing_messages() -> Iterator[None]:
-    logger, handler = logging.getLogger("omni_d2"), logging.StreamHandler()
+    logger, handler = logging.getLogger("omni_d2"), _AboveBars()
     level = logger.level
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)

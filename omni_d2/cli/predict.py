@@ -41,5 +41,5 @@ def run(arguments: argparse.Namespace) -> int:
     summary = predict_files(detector, inputs, arguments.output, *options)
     print(f"{summary.detections} detections are in {summary.table}")
     if summary.failures:
-        print(f"{len(summary.failures)} of {len(inputs)} files could not be read.")
+        print(f"{len(summary.failures)} of {len(inputs)} files could not be read whole.")
     return int(bool(summary.failures))

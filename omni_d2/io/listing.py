@@ -44,7 +44,7 @@ def folders_under(folder: Path, skip: Callable[[Path], bool] = lambda _: False) 
 
     def is_wanted(below: Path) -> bool:
         hidden = below.name.startswith(".") or below.name == "__MACOSX"
-        return not (hidden or _is_copy_from(folder, below) or skip(below))
+        return not (hidden or skip(below) or _is_copy_from(folder, below))
 
     visited = set()
     for home, names, _ in os.walk(folder, onerror=fail, followlinks=True):

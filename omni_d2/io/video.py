@@ -27,6 +27,8 @@ _OPTIONS = {
     "format_whitelist": ",".join(_WITH_LENGTH + _WITHOUT_LENGTH),
     "protocol_whitelist": "file",
 }
+# Before version 19, PyAV refuses a file whose tags are not UTF-8, unless it is told otherwise.
+_ANY_TEXT: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 _NO_FRAMES = "it is damaged, and none of its frames can be read"
 _USUAL_RATE, _HIGHEST_RATE = Fraction(30), 1000
 _MISSING_SECONDS = 0.5  # by which a whole video may fall short of its stated length
@@ -119,7 +121,7 @@ class Video:
         av.logging.set_level(None)
         try:
             # With `options` in place of these, PyAV crashes if a stream appears while it probes.
-            with av.open(file, container_options=_OPTIONS, metadata_errors="replace") as container:
+            with av.open(file, container_options=_OPTIONS, **_ANY_TEXT) as container:
                 yield container, _main_stream(container)
         except (av.FFmpegError, OSError) as error:
             reason = error.strerror or error
@@ -137,7 +139,8 @@ def _as_bgr(frame: av.VideoFrame, reformatter: VideoReformatter) -> np.ndarray:
 
 
 def _side_data(frame: av.VideoFrame) -> dict[str, bytes]:
-    entries: Any = frame.side_data  # its annotations take it for a mapping
+    stored: Any = frame.side_data  # only by index does each version of PyAV give the entries
+    entries = [stored[index] for index in range(len(stored))]
     return {each.type.name: bytes(each) for each in entries}
 
 
@@ -170,7 +173,8 @@ def _boxes_of(path: Path, container: InputContainer, stream: av.VideoStream) -> 
     if _format_of(container) == "mov":
         return read_boxes(path)
     tags = {key.lower(): value for key, value in (container.metadata | stream.metadata).items()}
-    return Boxes((tags.get("spherical-video") or tags.get("spherical_video", "")).encode())
+    xml = tags.get("spherical-video") or tags.get("spherical_video", "")
+    return Boxes(xml.encode(errors="replace"))
 
 
 class _Decoding:

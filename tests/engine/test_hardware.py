@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from omni_d2.engine import hardware
+from omni_d2.config import hardware
 
 
 @pytest.mark.parametrize(

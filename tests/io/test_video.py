@@ -195,3 +195,24 @@ with VideoWriter(video.path.with_stem("b"), video) as writer:
 print(sizes[-1] - sizes[100])"""
     growth = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
     assert int(growth) < 10e6  # the frames between them take 120 MB
+
+
+@pytest.mark.parametrize(
+    ("matrix", "stored"), [("bt709", (117, 96, 174)), ("smpte170m", (123, 91, 175))]
+)
+def test_colours_follow_the_matrix_that_a_video_states(matrix, stored, tmp_path):
+    """`stored` is the Y, Cb and Cr of one orange, by each standard's own formula."""
+    planes = np.repeat(np.uint8(stored), [64 * 32, 32 * 16, 32 * 16]).reshape(48, 64)
+    with av.open(str(tmp_path / "a.mp4"), "w") as container:
+        stream = container.add_stream("libx264", 10, {"qp": "0", "colorspace": matrix})
+        stream.width, stream.height = 64, 32
+        container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, "yuv420p")))
+        container.mux(stream.encode(None))
+    image, _ = first_frame(tmp_path / "a.mp4")
+    np.testing.assert_allclose(image[16, 32], (50, 100, 200), atol=3)
+
+
+def test_a_tag_that_is_not_utf_8_does_no_harm(tmp_path):
+    path = save_video(tmp_path / "a.avi", noise(5))
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe9vf"))
+    assert len(read(path)) == 5
