@@ -127,9 +127,9 @@ def _folders_around(
 
 def _kind(place: Path, image: str) -> str | None:
     """That of the label file for one `image` in the folder `place`, if it has any."""
+    stems = f"{place}/{image_name(image)}", f"{place}/{image}"  # far quicker than `Path`s
     for suffix, kind in _KINDS.items():
-        files = place / (image_name(image) + suffix), place / (image + suffix)
-        if any(map(os.path.isfile, files)):
+        if any(os.access(stem + suffix, os.R_OK) for stem in stems):
             return kind
     return None
 
