@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ..labels.export import FORMATS
+_FORMATS = ("coco", "voc", "yolo")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, help="a data set's folder or description file")
     parser.add_argument("output", type=Path, help="a new or empty folder")
     parser.add_argument(
-        "--to", type=str.lower, choices=FORMATS, default="coco", help="(%(default)s)"
+        "--to", type=str.lower, choices=_FORMATS, default="coco", help="(%(default)s)"
     )
 
 

@@ -6,7 +6,6 @@ from importlib import import_module
 from pathlib import Path
 
 from ..errors import InputError
-from ..labels import read_description
 
 _MINUTES = {"s": 1 / 60, "": 1, "m": 1, "min": 1, "h": 60}
 
@@ -40,6 +39,9 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError("--seeds and --jobs should be 1 or more")
     if arguments.size == "laptop" and arguments.budget is None:
         raise InputError("The papers' schedules are for the papers' size. Give --budget a time.")
+
+    from ..labels import read_description
+
     data = read_description(arguments.data)
 
     from ..reproduce.folder import StudyFolder

@@ -20,7 +20,6 @@ from .formats.yolo import write_yolo
 from .locating import image_name
 from .records import Label, LabelledImage
 
-FORMATS = ("coco", "voc", "yolo")
 Place = tuple[LabelledImage, Path]
 _IMAGE_FOLDERS = {"coco": "{}", "voc": "JPEGImages", "yolo": "images/{}"}
 
@@ -36,7 +35,7 @@ def export(
 
     Args:
         folder: the new data set's.
-        kind: one of `FORMATS`.
+        kind: "coco", "voc" or "yolo".
         carry: writes each image to its place, and returns it with the labels that it has there.
             It leaves out those that it cannot read.
         latitude: the band that the written images cover, as (south, north) in degrees, if the
