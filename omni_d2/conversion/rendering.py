@@ -2,32 +2,23 @@
 
 import functools
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
-from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
 from ..conventions import Coverage
-from ..errors import InputError
 from ..geometry import Camera, RigCamera, image_camera, save_camera
 from ..io.images import image_header, read_image, write_image
 from ..io.listing import IMAGE_SUFFIXES
 from ..io.media import check_readable, is_video
-from ..io.video import Frame, Video
-from ..io.video_writer import VideoWriter
-from ..threads import cores, in_threads, prefetched
+from ..threads import in_threads
 from ..views.reprojection import Reprojection, at_height_of
 from ..views.rigs import fit_rig
 from ..views.stitching import Stitcher
 from .outcome import Outcome
-
-_MOST_THREADS = 4  # that render one video's frames
 
 
 @dataclass(frozen=True)
@@ -80,33 +71,14 @@ class Renderer:
         return rig[0].camera
 
     def write_video(self, recording: Recording, views: Mapping[Path, Camera]) -> None:
-        """As `write_image`, for videos. The results keep the timing of the first.
+        """As `write_image`, for videos. It raises what `write_videos` does."""
+        from .videos import write_videos  # FFmpeg loads only where it is needed
 
-        Raises:
-            InputError: if one is damaged. The frames that decode are written all the same.
-        """
-        one_eye = len(set(recording.files)) == len(recording.files)
-        videos = {file: Video(file, one_eye) for file in dict.fromkeys(recording.files)}
-        first, tags = videos[recording.files[0]], [videos[x].coverage for x in recording.files]
-
-        def render(frames: dict[Path, Frame]) -> tuple[Fraction, list[np.ndarray]]:
-            images = [frames[file].image for file in recording.files]
+        def render(images: list[np.ndarray], tags: list[Coverage]) -> list[np.ndarray]:
             rig = _fitted(recording, [(image.shape[1], len(image)) for image in images], tags)
-            pictures = [each.render(images) for each in self._renderings(rig, views)]
-            return frames[first.path].seconds, pictures
+            return [each.render(images) for each in self._renderings(rig, views)]
 
-        counts = dict.fromkeys(videos, 0)
-        rendered = prefetched(render, _in_step(videos, counts), min(_MOST_THREADS, cores()))
-        with ExitStack() as stack:
-            writers = [stack.enter_context(VideoWriter(path, first)) for path in views]
-            for seconds, pictures in tqdm(rendered, first.path.name, first.length, disable=None):
-                for writer, picture in zip(writers, pictures, strict=True):
-                    writer.write(seconds, picture)
-        for video in videos.values():
-            video.check_read_whole()
-        if len(set(counts.values())) > 1:
-            lengths = ", ".join(f"{file} has {count}" for file, count in counts.items())
-            raise InputError(f"Only {min(counts.values())} frames are stitched: {lengths}")
+        write_videos(recording.files, list(views), render)
 
     def _renderings(
         self, rig: tuple[RigCamera, ...], views: Mapping[Path, Camera]
@@ -143,8 +115,6 @@ def write_recordings(
         with outcome.trying():
             for file in recording.files:
                 check_readable(file, with_rig=bool(recording.rig))
-            for path in views:
-                path.parent.mkdir(parents=True, exist_ok=True)
             if is_video(name):
                 renderer.write_video(recording, views)
             else:
@@ -175,16 +145,6 @@ def _fitted(
     if recording.rig:
         return fit_rig(recording.rig, sizes, tags, names)
     return (RigCamera("", image_camera(None, sizes[0], tags[0], names[0])),)
-
-
-def _in_step(videos: Mapping[Path, Video], counts: dict[Path, int]) -> Iterator[dict[Path, Frame]]:
-    """A frame of each video at a time, while all have one. `counts` gets how many each has."""
-    for frames in zip_longest(*(video.frames() for video in videos.values())):
-        present = {file: frame for file, frame in zip(videos, frames, strict=True) if frame}
-        for file in present:
-            counts[file] += 1
-        if len(present) == len(videos):
-            yield present
 
 
 def _result_names(recordings: Sequence[Recording]) -> list[Path]:

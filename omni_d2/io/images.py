@@ -131,7 +131,8 @@ def _in_srgb(image: Image.Image) -> Image.Image:
 def write_image(path: Path | str, image: np.ndarray) -> None:
     """Write the BGR `image` to `path`, in the format of its extension. Its folder is made."""
     path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
+    if not path.parent.is_dir():  # asking is quicker than trying
+        path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(encode_image(image, path.suffix))
 
 
