@@ -9,7 +9,7 @@ dependencies:
   - pytorch 2.10.*
   - torchvision >=0.25
   - e3nn 0.6.*
-  - timm >=1.0.3,<2
+  - timm >=1.0.10,<2
   - av >=17
   - filelock >=3.7
   - fvcore >=0.1.5.post20221221

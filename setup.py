@@ -25,7 +25,7 @@ setup(
         "pyyaml>=6.0.1",
         "tabulate>=0.9",
         "tensorboard>=2.18",
-        "timm>=1.0.3",
+        "timm>=1.0.10",
         "torch>=2.10",  # before it, a file can corrupt memory despite weights_only: CVE-2026-24747
         "torchvision>=0.25",
         "tqdm>=4.66",
