@@ -45,7 +45,7 @@ def read(file: Path) -> Index:
 
 @functools.lru_cache(maxsize=1024)
 def _read(file: Path, version: int) -> Index:
-    with suppress(InputError), reading(file):
+    with suppress(InputError, msgspec.DecodeError), reading(file):
         return _index(file, _decode(file))
     return Index({}, {})
 
