@@ -46,7 +46,7 @@ def identifiers_in(home: Path, files: Collection[Path], bare: bool = False) -> d
         By resolved path, for those of `files` that the set has: the image's id, which is its name
         in formats without ids, and each class's id as far as the labels or the description give it.
     """
-    with suppress(InputError, OSError), reading(home):
+    with suppress(InputError), reading(home):
         description = Description(home.resolve()) if bare else read_description(home.resolve())
         by_folder = defaultdict(list)
         for file in files:

@@ -84,9 +84,9 @@ def _images(dataset: Dataset) -> Iterator[str]:
 def _objects(dataset: Dataset, counts: dict[str, Counts]) -> Iterator[str]:
     """A line for each class's targets, and under it one for each kind that is no target."""
     totals = vars(count_objects(dataset.images, dataset.classes))
-    apart = [f"{kind}: {each.total()}" for kind, each in totals.items() if each]
-    apart = [entry for entry in apart if not entry.startswith("objects")]
-    yield f"{totals['objects'].total()} objects" + f" (besides {', '.join(apart)})" * bool(apart)
+    apart = [f"{kind}: {n.total()}" for kind, n in totals.items() if n and kind != "objects"]
+    besides = f" (besides {', '.join(apart)})" if apart else ""
+    yield f"{totals['objects'].total()} objects{besides}"
     for name, _ in dataset.object_counts.most_common():
         for kind, total in totals.items():
             in_splits: dict[str, Counter[str]] = {k: vars(each)[kind] for k, each in counts.items()}
