@@ -21,9 +21,11 @@ dependencies:
   - pillow >=11
   - pycocotools >=2.0.8,<3
   - pyyaml >=6.0.1
+  - scipy >=1.13
   - tabulate >=0.9
   - tensorboard >=2.18
   - tqdm >=4.66
+  - transformers >=5,<6
   - psutil >=5.9.4
   - pip
   - setuptools

@@ -23,12 +23,14 @@ setup(
         "psutil>=5.9.4",
         "pycocotools>=2.0.8",
         "pyyaml>=6.0.1",
+        "scipy>=1.13",
         "tabulate>=0.9",
         "tensorboard>=2.18",
         "timm>=1.0.10",
         "torch>=2.10",  # before it, a file can corrupt memory despite weights_only: CVE-2026-24747
         "torchvision>=0.25",
         "tqdm>=4.66",
+        "transformers>=5",
     ],
     extras_require={
         # Not on PyPI: install it from conda-forge or from source first.

@@ -12,7 +12,7 @@ from PIL import Image
 from ..data.instances import CameraInstances, from_proposals, to_instances
 from ..errors import InputError
 from ..geometry import Camera, RigCamera
-from ..geometry.camera import WHOLE_SPHERE
+from ..geometry.panoramas import WHOLE_SPHERE
 from ..io.images import from_pillow, read_image
 from ..views.rigs import SharedRig, load_camera_or_rig
 from .detector import Picture, locate

@@ -2,7 +2,7 @@
 
 from .calibration.camera_file import load_camera, save_camera
 from .calibration.rig import RigCamera, load_rig
-from .camera import Camera, Cylinder, Equirectangular, LonLatGrid, Mount, PanoramaPart, image_camera
+from .camera import Camera, Mount
 from .conversion import (
     enclose_outlines,
     fit_spherical_boxes,
@@ -13,6 +13,7 @@ from .conversion import (
 from .ground_boxes import enclose_ground_boxes, ground_corners, ground_outlines, ground_positions
 from .ground_fitting import fit_to_polygons, fit_to_rectangles, fit_to_rotated_boxes
 from .ground_overlap import ground_area, ground_intersection, ground_iou
+from .image_cameras import image_camera
 from .lenses import (
     DoubleSphere,
     ExtendedUnified,
@@ -24,6 +25,7 @@ from .lenses import (
     Unified,
 )
 from .nms import ground_nms, nms, spherical_nms, wrapped_nms
+from .panoramas import Cylinder, Equirectangular, LonLatGrid, PanoramaPart
 from .rotations import frames_to_angles, lonlat_to_rays, rays_to_lonlat, rotation_matrix
 from .spherical_boxes import rotate_spherical_boxes, spherical_area, spherical_outlines
 from .spherical_overlap import spherical_intersection, spherical_iou

@@ -5,34 +5,23 @@ turns that into the level frame, in which all longitudes, latitudes and spherica
 """
 
 import functools
-import logging
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import torch
 from torch import Tensor
 
-from ..conventions import (
-    CYLINDRICAL,
-    FULL_CIRCLE,
-    FULL_SPHERE,
-    UNPLACED_ADVICE,
-    Coverage,
-    coverage_of,
-    wrap_degrees,
-)
 from ..errors import InputError
-from .rotations import lonlat_to_rays, rays_to_lonlat, rotate, rotation_matrix
+from .rotations import rotate, rotation_matrix
+
+if TYPE_CHECKING:
+    from .panoramas import LonLatGrid
 
 _BAND_PIXELS = 2**16
 _DETAIL_PROBES = 48  # each way across the image
-_STEEPEST = 89.9  # the degrees of latitude up to which a cylinder's rows go on
-
-logger = logging.getLogger(__name__)
-_reported_notes: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -79,11 +68,18 @@ class Mount:
 
 @dataclass(frozen=True)
 class Camera(ABC):
-    """A central camera, for images of `width` by `height` pixels."""
+    """A central camera, for images of `width` by `height` pixels.
+
+    Attributes:
+        mount: how it stands.
+        guessed: whether its field of view is only assumed. It is then good enough to find objects
+            by, and results give no angles or metres.
+    """
 
     width: int
     height: int
     mount: Mount = field(default=Mount(), kw_only=True)
+    guessed: bool = field(default=False, kw_only=True, repr=False)  # journals store the repr's hash
 
     @property
     def wraps(self) -> bool:
@@ -210,218 +206,3 @@ class Camera(ABC):
         """`unproject` of every pixel's centre: [height, width, 3] and [height, width]."""
         rays, valid = zip(*(self.unproject(band) for _, band in self.pixel_bands()), strict=True)
         return torch.cat(rays), torch.cat(valid)
-
-
-@dataclass(frozen=True)
-class LonLatGrid(Camera):
-    """Columns are evenly spaced longitudes, and rows are latitudes, in the camera's own frame.
-
-    Attributes:
-        latitude: the (south, north) band that the rows cover, in degrees.
-    """
-
-    latitude: tuple[float, float] = FULL_SPHERE
-
-    def __post_init__(self) -> None:
-        south, north = self.latitude
-        if min(self.width, self.height) < 1 or not -90 <= south < north <= 90:
-            raise ValueError(f"Expected a positive size and -90 <= south < north <= 90, got {self}")
-
-    @property
-    @abstractmethod
-    def west_and_span(self) -> tuple[float, float]:
-        """The longitude of the left edge, and the degrees from there to the right edge."""
-
-    @property
-    def grid(self) -> Self:
-        return self
-
-    @property
-    def has_even_rows(self) -> bool:
-        """Whether the rows' latitudes are evenly spaced, as they are but on a cylinder."""
-        return True
-
-    @property
-    def panorama_width(self) -> int:
-        return round(self.width * 360 / self.west_and_span[1])
-
-    def resized(self, width: int, height: int) -> Self:
-        return replace(self, width=width, height=height)
-
-    def band(self, top: int, bottom: int) -> Self:
-        """The camera of `image[top:bottom]`."""
-        south, north = self.latitude
-        low = max(south, north - bottom / self.height * (north - south))
-        high = north - top / self.height * (north - south)
-        return replace(self, height=bottom - top, latitude=(low, high))
-
-    def window(self, left: int, top: int, width: int, height: int) -> "PanoramaPart":
-        """The camera of a rectangle of pixels, which may run on past the seam."""
-        west, span = self.west_and_span
-        longitude = west + span * left / self.width, west + span * (left + width) / self.width
-        latitude = self.band(top, top + height).latitude
-        return PanoramaPart(width, height, latitude, longitude, mount=self.mount)
-
-    def to_lonlat(self, pixels: Tensor) -> Tensor:
-        """Map [..., 2] `pixels` to degrees in the camera's frame. Longitudes are not wrapped."""
-        (west, span), (south, north) = self.west_and_span, self.latitude
-        x, y = pixels.unbind(-1)
-        lon, lat = x * (span / self.width) + west, north - y * ((north - south) / self.height)
-        return torch.stack([lon, lat], dim=-1)
-
-    def to_pixels(self, lonlat: Tensor) -> Tensor:
-        """The inverse of `to_lonlat`, for [..., 2] `lonlat`."""
-        (west, span), (south, north) = self.west_and_span, self.latitude
-        lon, lat = lonlat.unbind(-1)
-        x, y = (lon - west) * (self.width / span), (north - lat) * (self.height / (north - south))
-        return torch.stack([x, y], dim=-1)
-
-    def project(self, points: Tensor) -> tuple[Tensor, Tensor]:
-        lonlat = rays_to_lonlat(points)
-        (west, span), (south, north) = self.west_and_span, self.latitude
-        seen = (lonlat[..., 1] >= south) & (lonlat[..., 1] <= north) & points.any(dim=-1)
-        if not self.wraps:
-            from_middle = wrap_degrees(lonlat[..., 0] - west - span / 2)
-            lonlat[..., 0] = west + span / 2 + from_middle
-            seen &= from_middle.abs() <= span / 2
-        return self.to_pixels(lonlat), seen
-
-    def unproject(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        inside = (pixels[..., 1] >= 0) & (pixels[..., 1] <= self.height)
-        if not self.wraps:
-            inside &= (pixels[..., 0] >= 0) & (pixels[..., 0] <= self.width)
-        return lonlat_to_rays(self.to_lonlat(pixels)), inside
-
-
-@dataclass(frozen=True)
-class Equirectangular(LonLatGrid):
-    """A 360-degree panorama of any aspect ratio."""
-
-    @property
-    def wraps(self) -> bool:
-        return True
-
-    @property
-    def west_and_span(self) -> tuple[float, float]:
-        return -180, 360
-
-
-@dataclass(frozen=True)
-class PanoramaPart(LonLatGrid):
-    """A panorama that does not go all the way round.
-
-    Attributes:
-        longitude: of its west and east edges, in degrees. The east one may lie past 180.
-    """
-
-    longitude: tuple[float, float] = (-90.0, 90.0)
-
-    @property
-    def west_and_span(self) -> tuple[float, float]:
-        return self.longitude[0], self.longitude[1] - self.longitude[0]
-
-    def flipped(self) -> Self:
-        return replace(super().flipped(), longitude=(-self.longitude[1], -self.longitude[0]))
-
-
-@dataclass(frozen=True)
-class Cylinder(PanoramaPart):
-    """A cylindrical panorama, whose rows are evenly spaced in the tangent of their latitude."""
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if max(map(abs, self.latitude)) >= 90:
-            raise ValueError(f"a cylinder cannot reach a pole, as latitudes {self.latitude} do")
-
-    @property
-    def wraps(self) -> bool:
-        return self.longitude == FULL_CIRCLE
-
-    @property
-    def has_even_rows(self) -> bool:
-        return False
-
-    @property
-    def _top_and_step(self) -> tuple[float, float]:
-        """The height of the top edge, and that of a row, on a cylinder of radius 1."""
-        bottom, top = (math.tan(math.radians(edge)) for edge in self.latitude)
-        return top, (top - bottom) / self.height
-
-    def band(self, top: int, bottom: int) -> Self:
-        highest, step = self._top_and_step
-        south, north = (math.degrees(math.atan(highest - row * step)) for row in (bottom, top))
-        return replace(self, height=bottom - top, latitude=(south, north))
-
-    def window(self, left: int, top: int, width: int, height: int) -> "Cylinder":
-        part = super().window(left, top, width, height)
-        return Cylinder(width, height, part.latitude, part.longitude, mount=self.mount)
-
-    def to_lonlat(self, pixels: Tensor) -> Tensor:
-        top, step = self._top_and_step
-        lat = (top - pixels[..., 1] * step).atan().rad2deg()
-        return torch.stack([super().to_lonlat(pixels)[..., 0], lat], dim=-1)
-
-    def to_pixels(self, lonlat: Tensor) -> Tensor:
-        top, step = self._top_and_step
-        y = (top - lonlat[..., 1].clamp(-_STEEPEST, _STEEPEST).deg2rad().tan()) / step
-        return torch.stack([super().to_pixels(lonlat)[..., 0], y], dim=-1)
-
-
-# The camera of images of which nothing is known, until `for_image` gives it their size.
-WHOLE_SPHERE = Equirectangular(2, 1)
-
-
-def image_camera(
-    stated: Camera | None,
-    size: tuple[int, int],
-    tagged: Coverage | None = None,
-    name: str = "The image",
-) -> Camera:
-    """The camera of one image, or of a video's frame. Each kind of unused tag is logged once.
-
-    A stated lens turns with the image's orientation, and overrides all panorama tags. Otherwise,
-    a tagged crop overrides a stated panorama's, and a stated mount's angles a tagged pose.
-
-    Args:
-        stated: the camera that a user gave, at any size. Without one, the image is a panorama.
-        size: the image's width and height, as it is shown.
-        tagged: what the image says of itself.
-        name: what messages call the image.
-
-    Raises:
-        InputError: if the image does not fit `stated`, or is tagged as what cannot be placed.
-    """
-    camera, coverage = stated or WHOLE_SPHERE, coverage_of(size, tagged, stated is not None)
-    _report(coverage.notes, name)
-    if camera.grid is None:
-        if coverage.is_cropped or any(coverage.pose):
-            _report(["its tagged crop and pose are not used, since its lens is stated"], name)
-        return camera.for_turned_image(size, coverage.orientation, name)
-    if coverage.fault and camera.wraps and camera.grid.has_even_rows:
-        raise InputError(f"{name} cannot be placed: {coverage.fault}. {UNPLACED_ADVICE}")
-
-    mount, (west, east) = _posed(camera.mount, coverage.pose, name), coverage.longitude
-    if coverage.projection == CYLINDRICAL:
-        return Cylinder(*size, coverage.latitude, (west, east), mount=mount)
-    if not coverage.is_cropped:
-        return replace(camera.for_image(*size, name), mount=mount)
-    if east - west >= 360:
-        return Equirectangular(*size, coverage.latitude, mount=mount)
-    return PanoramaPart(*size, coverage.latitude, (west, east), mount=mount)
-
-
-def _posed(mount: Mount, pose: tuple[float, float], name: str) -> Mount:
-    if not any(pose):
-        return mount
-    if mount.pitch or mount.roll:
-        _report(["its tagged pose is not used, since its camera's mount has its own"], name)
-        return mount
-    pitch, roll = pose
-    return replace(mount, pitch=pitch, roll=-roll if mount.mirrored else roll)
-
-
-def _report(notes: Sequence[str], name: str) -> None:
-    for note in notes:
-        if note not in _reported_notes:
-            _reported_notes.add(note)
-            logger.warning(f"{name}, and any like it: {note}.")

@@ -11,7 +11,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..conventions import wrap_degrees
-from .camera import LonLatGrid, Mount
+from .camera import Mount
+from .panoramas import LonLatGrid
 from .rotations import rays_to_lonlat, rotate, rotation_matrix
 from .spherical_boxes import (
     MAX_FOV,

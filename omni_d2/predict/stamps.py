@@ -9,7 +9,7 @@ from pathlib import Path
 from ..conventions import CYLINDRICAL
 from ..errors import InputError
 from ..geometry import Camera
-from ..geometry.camera import WHOLE_SPHERE
+from ..geometry.panoramas import WHOLE_SPHERE
 from ..io.images import image_header
 from ..io.panorama_tags import GPANO, SIZE_TAGS, xmp_tags
 from ..io.video import Video

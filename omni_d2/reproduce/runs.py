@@ -19,7 +19,7 @@ from ..engine import load_config, train_or_evaluate
 from ..engine.run import seconds_per_step
 from ..engine.run_folder import CHECKPOINT, FINAL_MODEL, RESULTS, RunFolder
 from ..errors import InputError
-from ..geometry.camera import WHOLE_SPHERE
+from ..geometry.panoramas import WHOLE_SPHERE
 from ..labels import Description, load_dataset
 from ..labels.cameras import stated_camera
 from .folder import ROLE, SETTINGS, TIMINGS, StudyFolder

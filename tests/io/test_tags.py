@@ -13,7 +13,6 @@ from omni_d2.geometry import (
     Mount,
     Rational,
     Unified,
-    camera,
     image_camera,
     load_camera,
     rays_to_lonlat,
@@ -35,7 +34,7 @@ LENSES = [
 
 @pytest.fixture
 def camera_of(tmp_path):
-    camera._reported_notes.clear()
+    image_cameras._reported_notes.clear()
 
     def camera_of(size=(200, 100), stated=None, **tags):
         path = save_jpeg(tmp_path / "a.jpg", np.zeros((*size[::-1], 3), np.uint8), **tags)

@@ -19,7 +19,7 @@ from .tools import calibration_path, camera_names, is_calibration, read_calibrat
 
 FORMAT_VERSION = 1
 
-_COMMON_KEYS = ("version", "size", "mount")
+_COMMON_KEYS = ("version", "size", "mount", "guessed")
 
 
 def load_camera(path: Path | str, name: str = "") -> Camera:
@@ -72,6 +72,8 @@ def describe_camera(camera: Camera) -> Document:
         document[key] = list(map(float, value)) if isinstance(value, tuple) else float(value)
     if camera.mount != Mount():
         document["mount"] = {k: v for k, v in asdict(camera.mount).items() if v is not None}
+    if camera.guessed:
+        document["guessed"] = True
     return document
 
 
@@ -93,6 +95,7 @@ def parse_camera(document: Document, folder: Path = Path()) -> Camera:
         camera = _modelled(document, size)
     if "view" in document and isinstance(camera, Lens):
         camera = replace(camera, view=numbers(document["view"], 2, "`view`"))
+    camera = replace(camera, guessed=flag(document.get("guessed"), "`guessed`"))
     if not document.get("mount"):
         return camera
     mount = read_mount(document["mount"], needs_pitch=isinstance(camera, Lens))

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from ...io.values import number, numbers, read_latitude
-from ..camera import Camera, Cylinder, Equirectangular, PanoramaPart
+from ..camera import Camera
 from ..lenses import (
     DoubleSphere,
     ExtendedUnified,
@@ -15,6 +15,7 @@ from ..lenses import (
     Scaramuzza,
     Unified,
 )
+from ..panoramas import Cylinder, Equirectangular, PanoramaPart
 from .documents import Document, all_numbers, named_numbers
 from .intrinsics import radial_tangential, rational
 from .sizes import UNKNOWN_SIZE, Size
