@@ -14,6 +14,7 @@ from omni_d2.geometry import (
     Rational,
     Unified,
     image_camera,
+    image_cameras,
     load_camera,
     rays_to_lonlat,
     save_camera,
