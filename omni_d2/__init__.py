@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .data import register_dataset as register_dataset
     from .detections import Detections as Detections
     from .detectors import Detector as Detector
+    from .detectors import FlatDetector as FlatDetector
     from .detectors import Predictor as Predictor
     from .engine import Trainer as Trainer
     from .engine import fit_to_data as fit_to_data
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Detections": "detections",
     "Detector": "detectors",
+    "FlatDetector": "detectors",
     "GroundEvaluator": "evaluation",
     "GroundMapper": "data",
     "ModelDescription": "checkpoints",

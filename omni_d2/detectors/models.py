@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import torch
 from detectron2.config import CfgNode
 from detectron2.data import MetadataCatalog
-from torch import nn
+from torch import Tensor, nn
 
 from ..checkpoints import Checkpoint, ModelDescription, load_exactly, read_checkpoint
 from ..checkpoints.description import band_camera
@@ -32,7 +33,9 @@ from ..methods import method_of
 from ..modeling import build_model
 from ..modeling.inference import prepare_for_inference
 from ..views.viewer import Shot
+from .classes import ClassChoice
 from .detector import Picture
+from .flat import FlatDetector
 
 _BOXES_ONLY = ("MODEL.MASK_ON", "False", "MODEL.KEYPOINT_ON", "False")
 # Fingerprints are stored with results, so a key that a release adds must not change them.
@@ -49,12 +52,20 @@ class ModelDetector:
         cfg: says how the model sees an image.
         model: in evaluation mode whenever it detects.
         description: its classes and its camera.
+        wanted: the names of the classes to keep. By default, all are kept.
     """
 
-    def __init__(self, cfg: CfgNode, model: nn.Module, description: ModelDescription) -> None:
+    def __init__(
+        self,
+        cfg: CfgNode,
+        model: nn.Module,
+        description: ModelDescription,
+        wanted: Sequence[str] = (),
+    ) -> None:
         method = method_of(cfg)
         self.cfg, self.model = cfg, model
-        self.classes, self.category_ids = description.classes, description.category_ids
+        self._choice = ClassChoice(description.classes, description.category_ids, wanted)
+        self.classes, self.category_ids = self._choice.names, self._choice.ids
         self.camera, self._image_sizes = description.camera, description.image_sizes
         self._viewer, self._network = method.viewer(), ModelNetwork(model, method.image_format)
         self.finds_positions, self.one_at_a_time = (
@@ -101,7 +112,7 @@ class ModelDetector:
         limit = self.cfg.TEST.DETECTIONS_PER_IMAGE
         if len(found) == limit and found.scores.ge(SURE).all():
             _report_limit(limit)
-        return found
+        return self._choice(found)
 
     def fingerprint(self, min_score: float | None) -> str:
         """Of the file MODEL.WEIGHTS, the settings, the classes and `min_score`."""
@@ -116,18 +127,20 @@ class ModelDetector:
         return digest.hexdigest()
 
 
-def load_detector(
-    checkpoint: Path | str, config: Path | str | None = None, options: Sequence[str] = ()
-) -> ModelDetector:
-    """Build a model, load its weights, and rewrite it for fast inference.
-
-    Args:
-        checkpoint: one of omni_d2's, or with `config` a stock one, which then runs without a seam.
-        config: in place of the checkpoint's own.
-        options: KEY VALUE overrides of the config.
-    """
+def load_checkpoint(
+    checkpoint: Path | str,
+    config: Path | str | None = None,
+    options: Sequence[str] = (),
+    classes: Sequence[str] = (),
+    detail: float | None = None,
+) -> ModelDetector | FlatDetector:
+    """`load_detector`, which describes the arguments, for the file or address `checkpoint`."""
     quieten_libraries()
     stored = read_checkpoint(checkpoint)
+    if detail is not None:
+        if stored.description is not None:
+            raise InputError(f"{checkpoint} sees images as in its training, and takes no detail")
+        options = ["MODEL.BOX_TYPE", "planar", *options]
     cfg = _config(stored, config, options)
     if not method_of(cfg).detects:
         raise InputError(f"{checkpoint} classifies given objects, and detects nothing")
@@ -136,7 +149,29 @@ def load_detector(
     model = build_model(cfg).eval()
     load_exactly(model, stored)
     prepare_for_inference(model, pick_precision(cfg))
-    return ModelDetector(cfg, model, description)
+    whole = ModelDetector(cfg, model, description, classes)
+    if detail is None:
+        return whole
+    return FlatDetector(
+        functools.partial(_find_in_photos, cfg, model),
+        description.classes,
+        input_size=(cfg.INPUT.MAX_SIZE_TEST, cfg.INPUT.MIN_SIZE_TEST),
+        detail=detail,
+        wanted=classes,
+        category_ids=description.category_ids,
+        identity=functools.partial(whole.fingerprint, None),
+        runs_on_cpu=whole.runs_on_cpu,
+    )
+
+
+def _find_in_photos(
+    cfg: CfgNode, model: nn.Module, images: list[np.ndarray]
+) -> list[tuple[Tensor, Tensor, Tensor]]:
+    channels = (torch.from_numpy(image).permute(2, 0, 1) for image in images)
+    inputs = [{"image": each.flip(0) if cfg.INPUT.FORMAT == "BGR" else each} for each in channels]
+    with torch.no_grad(), autocast(cfg):
+        found = [output["instances"] for output in model(inputs)]
+    return [(each.pred_boxes.tensor, each.scores, each.pred_classes) for each in found]
 
 
 def _config(stored: Checkpoint, file: Path | str | None, options: Sequence[str]) -> CfgNode:

@@ -15,8 +15,10 @@ from ..geometry import Camera, RigCamera
 from ..geometry.panoramas import WHOLE_SPHERE
 from ..io.images import from_pillow, read_image
 from ..views.rigs import SharedRig, load_camera_or_rig
-from .detector import Picture, locate
-from .models import load_detector
+from .detector import Detector, Picture, locate
+from .flat import Find, FlatDetector
+from .loading import load_detector
+from .models import ModelDetector
 
 AnyImage = Picture | Image.Image
 
@@ -30,33 +32,40 @@ class Predictor:
     adds.
 
     Args:
-        checkpoint: one of omni_d2's, or with `config` a stock one, which then runs without a seam.
+        checkpoint: any model that `load_detector` takes, such as "coco". Or a `Detector`, or a
+            function from images to boxes as `FlatDetector` takes it.
         config: a config file, in place of the checkpoint's own.
         options: KEY VALUE overrides of the config.
         camera: that of the images, or its file. By default, images of the size that the model was
             trained on have the camera of its training, and others are panoramas. With a rig whose
             lenses share one image, results are in the pixels of what `picture` gives.
+        classes: the names of those to keep. For a function, the names that its classes index.
+        detail: for a model of ordinary photos, 2 finds smaller objects, and 0.5 is faster.
 
     Attributes:
         classes: the names that `pred_classes` index.
         category_ids: the ids of those classes in the label files of the training.
         camera: the given one, or else that of the training, or else a whole sphere. With a
             rig, it is a whole sphere.
-        cfg: the config in use.
-        model: rewritten for speed, so it can no longer be trained or saved.
+        cfg: the config in use, if the model is a checkpoint.
+        model: such a one, rewritten for speed, so it can no longer be trained or saved.
         detector: the `Detector` behind it, which gives `Detections`.
     """
 
     def __init__(
         self,
-        checkpoint: Path | str,
+        checkpoint: Path | str | Detector | Find,
         config: Path | str | None = None,
         options: Sequence[str] = (),
         camera: Camera | list[RigCamera] | Path | str | None = None,
+        classes: Sequence[str] = (),
+        detail: float | None = None,
     ) -> None:
         self._stated = _stated(camera)
-        self.detector = detector = load_detector(checkpoint, config, options)
-        self.cfg, self.model = detector.cfg, detector.model
+        classes = [classes] if isinstance(classes, str) else classes
+        self.detector = detector = _detector(checkpoint, config, options, classes, detail)
+        if isinstance(detector, ModelDetector):
+            self.cfg, self.model = detector.cfg, detector.model
         self.classes, self.category_ids = detector.classes, detector.category_ids
         stated = WHOLE_SPHERE if isinstance(self._stated, SharedRig) else self._stated
         self.camera = stated or detector.camera or WHOLE_SPHERE
@@ -107,6 +116,26 @@ class Predictor:
         elif not isinstance(image, str | PathLike):
             raise InputError(f"Expected a file, a PIL image or a BGR array, got {type(image)}")
         return locate(image, self._stated, self.detector)
+
+
+def _detector(
+    model: Path | str | Detector | Find,
+    config: Path | str | None,
+    options: Sequence[str],
+    classes: Sequence[str],
+    detail: float | None,
+) -> Detector:
+    if isinstance(model, str | Path):
+        return load_detector(model, config, options, classes, detail)
+    if config is not None or options:
+        raise InputError("Only a model that is given by its name takes a config or options")
+    if not callable(model):
+        if classes or detail is not None:
+            raise InputError("A Detector has its classes and its detail already")
+        return model
+    if not classes:
+        raise InputError("Give the names of the function's classes, as `classes=[...]`")
+    return FlatDetector(model, classes, detail=1.0 if detail is None else detail)
 
 
 def _stated(camera: Camera | list[RigCamera] | Path | str | None) -> Camera | SharedRig | None:

@@ -15,6 +15,7 @@ from .poolers import SampledPooler, WrappedPooler
 from .rcnn import PanoramaRCNN
 
 _NORMS = (nn.BatchNorm2d, nn.SyncBatchNorm, layers.FrozenBatchNorm2d)
+_USUAL_EPSILON = 1e-5
 _LEAST_CHANNELS = 64  # with fewer, Winograd's transforms cost more than they save
 
 
@@ -26,7 +27,7 @@ def prepare_for_inference(model: Any, precision: str) -> None:
         model: any model, with its weights loaded and on its device.
         precision: "float32" or "bfloat16", which it is to run in.
     """
-    _fold_batch_norm(model.eval())
+    fold_batch_norm(model.eval())
     model.to(memory_format=torch.channels_last)
     if not isinstance(model, PanoramaRCNN) or model.device.type != "cpu":
         return
@@ -36,7 +37,9 @@ def prepare_for_inference(model: Any, precision: str) -> None:
         _convolve_by_winograd(model.proposal_generator)
 
 
-def _fold_batch_norm(model: nn.Module) -> None:
+@torch.no_grad()
+def fold_batch_norm(model: nn.Module) -> None:
+    """Fold each batch norm of `model` that is known to follow a convolution into that layer."""
     for module in model.modules():
         if isinstance(module, layers.Conv2d) and isinstance(module.norm, _NORMS):
             _fold(module, module.norm)
@@ -45,13 +48,19 @@ def _fold_batch_norm(model: nn.Module) -> None:
     if any(type(module).__module__ == "timm.models.resnet" for module in model.modules()):
         for parent in list(model.modules()):
             for (_, conv), (name, norm) in pairwise(list(parent.named_children())):
-                if type(conv) is nn.Conv2d and type(norm) is nn.BatchNorm2d:
+                if type(conv) is nn.Conv2d and _is_batch_norm(norm):
                     _fold(conv, norm)
                     setattr(parent, name, nn.Identity())
 
 
+def _is_batch_norm(layer: nn.Module) -> bool:
+    """Each family of `transformers` has a frozen one of its own."""
+    return type(layer) is nn.BatchNorm2d or type(layer).__name__.endswith("FrozenBatchNorm2d")
+
+
 def _fold(conv: nn.Conv2d, norm: Any) -> None:
-    statistics = norm.running_mean, norm.running_var, norm.eps, norm.weight, norm.bias
+    epsilon = getattr(norm, "eps", _USUAL_EPSILON)
+    statistics = norm.running_mean, norm.running_var, epsilon, norm.weight, norm.bias
     conv.weight, conv.bias = nn.utils.fuse_conv_bn_weights(conv.weight, conv.bias, *statistics)
 
 
