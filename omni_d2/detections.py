@@ -114,6 +114,10 @@ class Detections:
         """[N, 2]: metres from under the camera, towards azimuth 90 and 0. NaN if not known."""
         return geometry.ground_positions(self.ground_boxes())
 
+    def without_guesses(self) -> Self:
+        """The objects as results give them: if the camera is `guessed`, in pixels alone."""
+        return replace(self, spherical=None, ground=None) if self.camera.guessed else self
+
     def outlines(self, points_per_edge: int = 32) -> Tensor:
         """[N, 4 * points_per_edge, 2] pixels around each ground box, or else spherical box.
 

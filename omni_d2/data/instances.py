@@ -10,6 +10,7 @@ from ..geometry import Camera
 from .structures import SphericalBoxes
 
 _EXTRAS = ("steps", "triggered", "actions", "trails")
+_ANGLES_AND_METRES = {"pred_spherical_boxes", "pred_ground_boxes", "pred_positions", "trails"}
 
 
 class CameraInstances(Instances):
@@ -30,8 +31,12 @@ class CameraInstances(Instances):
         return CameraInstances(self.camera, **super().to(*arguments, **options).get_fields())
 
 
-def to_instances(found: Detections) -> CameraInstances:
-    """What a model `found`, in float32 and with the fields that `Predictor` lists."""
+def to_instances(found: Detections, with_guesses: bool = False) -> CameraInstances:
+    """What a model `found`, in float32 and with the fields that `Predictor` lists.
+
+    Args:
+        with_guesses: whether to keep the angles and metres of a `guessed` camera.
+    """
     instances = CameraInstances(
         found.camera, pred_boxes=Boxes(found.boxes), scores=found.scores, pred_classes=found.classes
     )
@@ -44,6 +49,9 @@ def to_instances(found: Detections) -> CameraInstances:
         instances.pred_outlines = found.outlines()
     for name, values in found.extras.items():
         instances.set(name, values)
+    if found.camera.guessed and not with_guesses:
+        for name in instances.get_fields().keys() & _ANGLES_AND_METRES:
+            instances.remove(name)
     return instances
 
 

@@ -15,18 +15,20 @@ def result_entries(
     """One entry for each object that was `found` in the image `image_id`.
 
     Beside COCO's keys, it has `position` and `ground_box` if it stands on the ground, and else
-    `lonlat` and any `spherical_box`. They are in metres and degrees, in the level frame.
+    `lonlat` and any `spherical_box`. They are in metres and degrees, in the level frame. A
+    `guessed` camera gives none of these.
 
     Args:
         category_ids: what to write for each class index.
     """
+    found = found.without_guesses()
     corner, far_corner = found.boxes.split(2, dim=1)
     bbox = torch.cat([corner, far_corner - corner], dim=1)
     columns = {"bbox": (bbox, 2), "score": (found.scores, 5)}  # with their decimals
-    if found.ground is None:
-        columns["lonlat"] = found.lonlat(), 3
-    else:
+    if found.ground is not None:
         columns |= {"position": (found.positions(), 3), "ground_box": (found.ground, 3)}
+    elif not found.camera.guessed:
+        columns["lonlat"] = found.lonlat(), 3
     if found.spherical is not None:
         columns["spherical_box"] = found.spherical, 3
 

@@ -83,7 +83,7 @@ class Tables:
         if "ground_box" in result:
             place = [*result["position"], *result["ground_box"]]
         else:
-            place = result.get("spherical_box", result["lonlat"])
+            place = result.get("spherical_box", result.get("lonlat", []))
         where = _as_text(result["file_name"]), result.get("frame", ""), result.get("seconds", "")
         box = x, y, round(x + width, 2), round(y + height, 2)
         cells = [*where, _as_text(result["category_name"]), result["score"], *box, *place]

@@ -1,6 +1,7 @@
 """Draws boxes on an image: across the seam, and as curves if they are not rectangles."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -9,6 +10,7 @@ from detectron2.structures import Instances
 from ..data.instances import CameraInstances, from_instances
 from ..detections import ANY_CLASS, Detections
 from ..geometry import Camera, image_camera, spherical_outlines
+from ..geometry.ordinary import is_ordinary
 from .marks import Caption, Mark, closed_curve, colour_of, draw_marks
 
 _POINTS_PER_EDGE = 128
@@ -34,11 +36,12 @@ def draw_detections(
     size, curves = (image.shape[1], len(image)), None
     if isinstance(detections, Detections):
         found = detections
-    elif isinstance(detections, CameraInstances) and camera is None:
-        found = from_instances(detections, detections.camera)
     else:
-        found = from_instances(detections, image_camera(camera, size))
-        if detections.has("pred_outlines"):  # they hold, whatever the camera was
+        own = detections.camera if isinstance(detections, CameraInstances) and not camera else None
+        found = from_instances(detections, own or image_camera(camera, size))
+        has_shapes = own is not None and not own.guessed
+        # Outlines hold, whatever the camera was.
+        if detections.has("pred_outlines") and not (has_shapes or is_ordinary(found.camera)):
             outlines = detections.pred_outlines.cpu()[found.scores >= min_score]
             curves = [closed_curve(outline, size[0]) for outline in outlines.double().numpy()]
     return draw_marks(image.copy(), detection_marks(found, classes, min_score, curves))
@@ -71,7 +74,7 @@ def detection_marks(
     captions = []
     for row in shown.tolist():
         (x, y, _, _), score = found.boxes[row].tolist(), float(found.scores[row])
-        if found.ground is None:
+        if found.ground is None or found.camera.guessed:
             index = int(found.classes[row])
             captions.append((f"{classes[index]} {score:.0%}", x, y, colour_of(index)))
         else:
@@ -86,6 +89,8 @@ def _marks(curves: Sequence[np.ndarray], captions: Sequence[Caption]) -> list[Ma
 def _curves(objects: Detections) -> list[np.ndarray]:
     """[P, 2] pixels around each object, with a gap at each NaN."""
     camera = objects.camera
+    if objects.ground is None and is_ordinary(camera):
+        objects = replace(objects, spherical=None)
     if objects.ground is not None or (objects.spherical is not None and not camera.wraps):
         return [closed_curve(each, camera.width) for each in objects.outlines().double().numpy()]
     if objects.spherical is None:

@@ -134,7 +134,8 @@ class OmniDRL(nn.Module):
         kept = kept[(refined.scores[kept] > 0) & refined.boxes[kept, 0].isfinite()]
         kept = kept[: limit_for(refined.scores[kept], self.limit)]
         best = Refined(*(column[kept] for column in refined))
-        found = to_instances(_detections(best, camera, with_trails=isinstance(space, GroundSpace)))
+        people = _detections(best, camera, with_trails=isinstance(space, GroundSpace))
+        found = to_instances(people, with_guesses=True)
         return found[found.pred_boxes.nonempty()]
 
 
