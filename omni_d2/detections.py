@@ -12,6 +12,8 @@ from .conventions import edge_tolerance, wrap_degrees
 from .geometry import Camera, Mount
 from .geometry.conversion import boxes_from_level, boxes_to_level, mirror_spherical_boxes
 from .geometry.spherical_fitting import rectangle_centres, spherical_within_rectangles
+from .geometry.standing import Extents, box_extents, floor_positions
+from .geometry.standing_classes import is_off_floor, is_person
 
 ANY_CLASS = -1
 
@@ -33,6 +35,8 @@ class Detections:
             of an object that no ground box can stand for is NaN.
         extras: further [N, ...] columns by name. Labels have `ignored`, `crowd` and `fill`, and
             OmniDRL adds what its agent did.
+        floor: [N, 2] `positions` that `placed` has worked out from the boxes.
+        from_head: [N] bool, which of those rest on a person's head and not on the lower edge.
     """
 
     camera: Camera
@@ -42,6 +46,8 @@ class Detections:
     spherical: Tensor | None = None
     ground: Tensor | None = None
     extras: Mapping[str, Tensor] = field(default_factory=dict)
+    floor: Tensor | None = None
+    from_head: Tensor | None = None
 
     def __len__(self) -> int:
         return len(self.boxes)
@@ -112,11 +118,37 @@ class Detections:
 
     def positions(self) -> Tensor:
         """[N, 2]: metres from under the camera, towards azimuth 90 and 0. NaN if not known."""
-        return geometry.ground_positions(self.ground_boxes())
+        return geometry.ground_positions(self.ground_boxes()) if self.floor is None else self.floor
+
+    def extents(self) -> Extents:
+        """The rays to each box's lower and upper edge, and whether the picture cuts it there."""
+        return box_extents(self.boxes, self.spherical, self.camera)
+
+    def placed(self, names: Sequence[str]) -> Self:
+        """The objects with `floor` and `from_head`, if the camera has a height and is no guess.
+
+        Ground boxes say where they stand already, and are left as they are.
+
+        Args:
+            names: those that `classes` index. They tell people, and what stands on no floor.
+        """
+        height = self.camera.mount.height
+        if height is None or self.camera.guessed or self.ground is not None:
+            return self
+        people, off_floor = (
+            torch.tensor([is_kind(name) for name in names], dtype=torch.bool)[self.classes]
+            for is_kind in (is_person, is_off_floor)
+        )
+        floor, from_head = floor_positions(self.extents(), people, height)
+        floor[off_floor] = torch.nan
+        return replace(self, floor=floor, from_head=from_head)
+
+    def _in_pixels(self) -> Self:
+        return replace(self, spherical=None, ground=None, floor=None, from_head=None)
 
     def without_guesses(self) -> Self:
         """The objects as results give them: if the camera is `guessed`, in pixels alone."""
-        return replace(self, spherical=None, ground=None) if self.camera.guessed else self
+        return self._in_pixels() if self.camera.guessed else self
 
     def outlines(self, points_per_edge: int = 32) -> Tensor:
         """[N, 4 * points_per_edge, 2] pixels around each ground box, or else spherical box.
@@ -146,7 +178,7 @@ class Detections:
         if not self.camera.wraps:
             return self
         boxes, source = geometry.cut_at_seam(self.boxes, self.camera.width)
-        return replace(self[source], boxes=boxes, spherical=None, ground=None)
+        return replace(self[source]._in_pixels(), boxes=boxes)
 
     def stretched_to(self, camera: Camera) -> Self:
         """The objects once their image is scaled to the size of `camera`, and taken for its."""
@@ -159,7 +191,7 @@ class Detections:
         if spherical is not None:
             spherical = boxes_from_level(spherical, self.camera.mount)
         camera = replace(self.camera, mount=Mount())
-        return replace(self, camera=camera, spherical=spherical, ground=None)
+        return replace(self._in_pixels(), camera=camera, spherical=spherical)
 
     def flipped(self) -> Self:
         """The objects once their image is flipped left to right."""
@@ -172,6 +204,7 @@ class Detections:
             boxes=geometry.wrap_boxes(boxes, width) if self.camera.wraps else boxes,
             spherical=None if spherical is None else mirror_spherical_boxes(spherical),
             ground=None if ground is None else ground * ground.new_tensor([1, -1, 1, 1]),
+            floor=None if self.floor is None else self.floor * self.floor.new_tensor([-1, 1]),
         )
 
     def rolled(self, columns: int) -> Self:
@@ -190,4 +223,4 @@ class Detections:
             spherical[:, 0] = wrap_degrees(spherical[:, 0] + 360 * columns / width)
             spherical = boxes_to_level(spherical, mount)
         boxes = geometry.wrap_boxes(boxes, width)
-        return replace(whole, boxes=boxes, spherical=spherical, ground=None)
+        return replace(whole._in_pixels(), boxes=boxes, spherical=spherical)

@@ -166,7 +166,11 @@ def test_a_detection_is_drawn_around_its_pixels_also_after_choosing_among_them(c
     found = to_instances(detect(camera))
     image = np.zeros((camera.height, camera.width, 3), np.uint8)
     ink = draw_detections(image, found[found.scores > 0].to("cpu"), [""]).any(axis=2)
-    rim = cv2.morphologyEx(photograph(camera)[..., 0], cv2.MORPH_GRADIENT, np.ones((3, 3))) > 0
+    shape = photograph(camera)
+    if camera is CAMERAS["tilted pinhole"]:  # an ordinary photo gets plain rectangles
+        x1, y1, x2, y2 = white_rectangle(shape)
+        shape[y1:y2, x1:x2] = 255
+    rim = cv2.morphologyEx(shape[..., 0], cv2.MORPH_GRADIENT, np.ones((3, 3))) > 0
     assert cv2.dilate(ink.view(np.uint8), np.ones((9, 9)))[rim].mean() > 0.98
 
 

@@ -47,6 +47,8 @@ def to_instances(found: Detections, with_guesses: bool = False) -> CameraInstanc
     if found.ground is not None:
         instances.pred_ground_boxes, instances.pred_positions = found.ground, found.positions()
         instances.pred_outlines = found.outlines()
+    if found.floor is not None:
+        instances.pred_positions, instances.pred_from_head = found.floor.float(), found.from_head
     for name, values in found.extras.items():
         instances.set(name, values)
     if found.camera.guessed and not with_guesses:
@@ -59,6 +61,7 @@ def from_instances(instances: Instances, camera: Camera) -> Detections:
     """The inverse of `to_instances`, for `instances` in the pixels of `camera`, on any device."""
     fields = instances.to("cpu").get_fields()
     spherical = fields.get("pred_spherical_boxes")
+    from_head = fields.get("pred_from_head")
     return Detections(
         camera,
         fields["pred_boxes"].tensor.double(),
@@ -67,6 +70,8 @@ def from_instances(instances: Instances, camera: Camera) -> Detections:
         spherical=None if spherical is None else spherical.double(),
         ground=fields.get("pred_ground_boxes"),
         extras={name: fields[name] for name in _EXTRAS if name in fields},
+        floor=None if from_head is None else fields["pred_positions"].double(),
+        from_head=from_head,
     )
 
 

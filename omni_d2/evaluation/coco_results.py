@@ -1,5 +1,6 @@
 """Detections as entries of a COCO results file."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,9 +15,10 @@ def result_entries(
 ) -> list[dict[str, Any]]:
     """One entry for each object that was `found` in the image `image_id`.
 
-    Beside COCO's keys, it has `position` and `ground_box` if it stands on the ground, and else
-    `lonlat` and any `spherical_box`. They are in metres and degrees, in the level frame. A
-    `guessed` camera gives none of these.
+    Beside COCO's keys, it has `position` and `ground_box` if it has a ground box, and else `lonlat`
+    and any `spherical_box`. Objects that were placed add `position` and `position_from`, "feet" or
+    "head", both None where they are not known. All are in metres and degrees, in the level frame.
+    A `guessed` camera gives none of these.
 
     Args:
         category_ids: what to write for each class index.
@@ -39,4 +41,9 @@ def result_entries(
         rounded = values.double().round(decimals=decimals).tolist()
         for entry, value in zip(entries, rounded, strict=True):
             entry[key] = value
+    if found.floor is not None and found.from_head is not None:
+        places = found.floor.double().round(decimals=3).tolist(), found.from_head.tolist()
+        for entry, position, from_head in zip(entries, *places, strict=True):
+            place = {"position": position, "position_from": "head" if from_head else "feet"}
+            entry |= dict.fromkeys(place) if math.isnan(position[0]) else place
     return entries

@@ -65,18 +65,19 @@ def detection_marks(
 ) -> list[Mark]:
     """What `draw_detections` draws of what was `found`, in plain values that can be stored.
 
-    An object on the ground is captioned with its distance, and has a colour of its own.
+    An object whose place is known is captioned with its distance. A ground box has its own colour.
 
     Args:
         curves: [P, 2] pixels around each object from `min_score` up, in place of its box.
     """
     shown = (found.scores >= min_score).nonzero()[:, 0]
-    captions = []
+    captions, distances = [], found.without_guesses().positions().norm(dim=1)
     for row in shown.tolist():
         (x, y, _, _), score = found.boxes[row].tolist(), float(found.scores[row])
         if found.ground is None or found.camera.guessed:
             index = int(found.classes[row])
-            captions.append((f"{classes[index]} {score:.0%}", x, y, colour_of(index)))
+            distance = f", {distances[row]:.1f} m" if distances[row].isfinite() else ""
+            captions.append((f"{classes[index]} {score:.0%}{distance}", x, y, colour_of(index)))
         else:
             captions.append((f"{found.ground[row, 0]:.1f} m, {score:.0%}", x, y, colour_of(row)))
     return _marks(_curves(found[shown]) if curves is None else curves, captions)

@@ -21,12 +21,15 @@ def draw_map(found: Instances, min_score: float = 0.5, size: int = 640) -> np.nd
     """A BGR map of the ground, with the camera in the middle and azimuth 0 at the top.
 
     Args:
-        found: people, as `Predictor` gives them.
+        found: objects with positions, as `Predictor` gives them.
         min_score: weaker ones are left out.
         size: pixels a side.
     """
-    shown = (found.scores >= min_score).nonzero()[:, 0].tolist()
-    farthest = max([3.5, *found.pred_ground_boxes[shown, 0].tolist()])
+    if not found.has("pred_positions"):
+        raise InputError("A map needs a camera that has a height, and is not `guessed`")
+    distances = found.pred_positions.norm(dim=1)
+    shown = ((found.scores >= min_score) & distances.isfinite()).nonzero()[:, 0].tolist()
+    farthest = max([3.5, *distances[shown].tolist()])
     step = math.ceil(farthest / 6)
     reach = step * math.ceil(farthest / step)
     middle, scale = size // 2, 0.46 * size / reach
