@@ -10,7 +10,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ..errors import exit_status
-from . import benchmark, check, convert, demo, predict, reproduce, reproject, synth, train
+from . import benchmark, check, convert, demo, evaluate, predict, reproduce, reproject, synth, train
+
+_COMMANDS = (demo, predict, check, train, evaluate, convert, reproject, synth, reproduce, benchmark)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -19,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         "omni-d2", description="Object detection on panoramas, mirrors and fisheyes."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (demo, check, train, predict, convert, reproject, synth, reproduce, benchmark):
+    for module in _COMMANDS:
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)

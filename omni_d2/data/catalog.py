@@ -1,7 +1,7 @@
 """Data sets as entries of detectron2's catalogs."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -75,10 +75,33 @@ def _register(
         usable = [image for image in dataset.splits[split] if image.usable]
         return make_records(usable, ids, stated_camera(dataset.description))
 
+    register_records(name, functools.cache(records) if keep else records, classes)
+
+
+def register_records(
+    name: str,
+    records: Callable[[], list[Record]],
+    classes: Sequence[str],
+    known_ids: Mapping[str, Identifier] | None = None,
+) -> None:
+    """Register what `records` gives as `name`, replacing any such.
+
+    Args:
+        classes: the names that their `category_id`s index.
+        known_ids: of classes in the label files, if those are read already.
+    """
     for catalog in (DatasetCatalog, MetadataCatalog):
         catalog.pop(name, None)
-    DatasetCatalog.register(name, functools.cache(records) if keep else records)
+    DatasetCatalog.register(name, records)
     MetadataCatalog.get(name).thing_classes = list(classes)
+    if known_ids is not None:
+        _set_ids(name, known_ids)
+
+
+def _set_ids(name: str, known: Mapping[str, Identifier]) -> None:
+    metadata = MetadataCatalog.get(name)
+    ids = numbered(metadata.thing_classes, known).values()
+    metadata.thing_dataset_id_to_contiguous_id = {key: index for index, key in enumerate(ids)}
 
 
 def _describe(name: str, dataset: Dataset) -> None:
@@ -86,12 +109,8 @@ def _describe(name: str, dataset: Dataset) -> None:
     latitude = dataset.latitude
     if camera is not None:
         latitude = camera.grid.latitude if camera.grid else FULL_SPHERE
-    ids = numbered(metadata.thing_classes, dataset.category_ids)
-    metadata.set(
-        camera=camera,
-        latitude=latitude,
-        thing_dataset_id_to_contiguous_id={key: index for index, key in enumerate(ids.values())},
-    )
+    metadata.set(camera=camera, latitude=latitude)
+    _set_ids(name, dataset.category_ids)
 
 
 def category_ids(name: str) -> list[Identifier]:

@@ -20,7 +20,7 @@ from ..geometry import Camera, Equirectangular, wrap_boxes
 from ..geometry.wrapped_boxes import rectangle_area
 from ..io.images import image_header
 from ..labels import Label, LabelledImage
-from ..labels.placing import add_implied_boxes, place_labels
+from ..labels.placing import Placed, add_implied_boxes, place_labels
 
 Record = dict[str, Any]
 Item = TypeVar("Item")
@@ -35,7 +35,13 @@ def make_records(
         class_ids: the index of each class to detect. Objects of any other are ignored.
         stated: the data set's camera, if it states one.
     """
-    placed = place_labels(images, stated)
+    return placed_records(images, place_labels(images, stated), class_ids)
+
+
+def placed_records(
+    images: Sequence[LabelledImage], placed: Sequence[Placed], class_ids: dict[str, int]
+) -> list[Record]:
+    """As `make_records`, for `images` whose cameras and labels are already `placed`."""
     add_implied_boxes(placed)
     records = []
     for image, (camera, labels) in zip(images, placed, strict=True):

@@ -25,7 +25,8 @@ logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def _skipping_damage() -> Iterator[None]:
+def skipping_damage() -> Iterator[None]:
+    """An image that cannot be read ends the block with a warning."""
     try:
         yield
     except UnreadableImage as error:
@@ -62,7 +63,7 @@ def train_loader(cfg: CfgNode, seed: int, start_iteration: int = 0) -> Iterator[
         """The next image stands in for one that turns out to be damaged."""
         epoch, place = divmod(position, len(records))
         for index in chain(order(epoch)[place:], order(epoch)[:place]):
-            with _skipping_damage():
+            with skipping_damage():
                 return mapper(records[index], np.random.default_rng([seed, 1, position]))
         raise InputError("None of the training images can be read.")
 
@@ -87,7 +88,7 @@ def evaluation_loader(
     """
 
     def load(record: dict[str, Any]) -> tuple[dict[str, Any], Result] | None:
-        with _skipping_damage():
+        with skipping_damage():
             return record, prepare(record)
         return None
 

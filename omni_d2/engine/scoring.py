@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
@@ -16,6 +17,7 @@ from ..config.hardware import autocast
 from ..data.mapper import record_image
 from ..data.proposals import record_proposals
 from ..data.records import Record
+from ..detections import Detections
 from ..detectors import Detector, ModelDetector
 from ..evaluation import PanoramaEvaluator, rotated_records
 from ..evaluation.tables import score_tables
@@ -75,16 +77,37 @@ def score_detector(
         proposals = record_proposals(record, camera, cfg.DATASETS.PRECOMPUTED_PROPOSAL_TOPK_TEST)
         return detector.prepare(record_image(record), camera, proposals)
 
-    tests, test, scored = {"": records}, cfg.TEST, Scored()
+    def search(chosen: list[Record]) -> Iterator[tuple[Record, Detections]]:
+        shots = evaluation_loader(cfg, chosen, prepare)
+        return ((record, detector.detect(shot)) for record, shot in shots)
+
+    test, turned = cfg.TEST, None
     if test.ROTATIONS:
         angles = test.ROTATIONS, test.ROTATION_OFFSET, test.ONE_ROTATION_EACH
-        tests["rotated_"] = rotated_records(records, *angles)
-    for prefix, chosen in tests.items():
+        turned = rotated_records(records, *angles)
+    return score_records(search, records, evaluator, turned)
+
+
+def score_records(
+    search: Callable[[list[Record]], Iterable[tuple[Record, Detections]]],
+    records: list[Record],
+    evaluator: PanoramaEvaluator,
+    turned: list[Record] | None = None,
+) -> Scored:
+    """Score what `search` finds in `records` by `evaluator`.
+
+    Args:
+        search: gives each of some records that it can read, with the detections in its image.
+        turned: the records of the rotation test, if that is to be scored too.
+    """
+    scored = Scored()
+    for prefix, chosen in (("", records), ("rotated_", turned)):
+        if chosen is None:
+            continue
         evaluator.reset()
         own = own_share(chosen)
-        shots = evaluation_loader(cfg, own, prepare)
-        for record, shot in progress_bar(shots, "Testing", total=len(own)):
-            evaluator.add(record, detector.detect(shot))
+        for record, found in progress_bar(search(own), "Testing", total=len(own)):
+            evaluator.add(record, found)
         scored.results |= {prefix + task: scores for task, scores in evaluator.evaluate().items()}
         scored.curves[f"{prefix}bbox"] = evaluator.curves
         if not prefix:

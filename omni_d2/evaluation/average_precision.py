@@ -54,7 +54,8 @@ def average_precision(
 
     Returns:
         The scores by name, in percent, and NaN where there are no such labels. And each labelled
-        class's precision at IoU 0.5, at 101 even recalls from 0 to 1.
+        class's precision at IoU 0.5, at 101 even recalls from 0 to 1. Only panoramas have scores
+        by place, and by latitude only if no camera is guessed.
     """
     precision = np.full((len(_SUBSETS), len(THRESHOLDS), len(classes), len(RECALLS)), np.nan)
     if images:
@@ -65,11 +66,13 @@ def average_precision(
         known = {name + suffix: part[~np.isnan(part)] for name, part in parts.items()}
         return {name: 100 * float(p.mean()) if p.size else math.nan for name, p in known.items()}
 
-    results, placed = {}, any(labels.camera.grid for labels, _ in images)
+    cameras = {labels.camera for labels, _ in images}
+    has_panoramas, is_guessed = any(x.grid for x in cameras), any(x.guessed for x in cameras)
+    results = {}
     for suffix, curves in zip(_SUBSETS, precision, strict=True):
         if suffix in ("s", "m", "l"):
             results[f"AP{suffix}"] = scores(curves, "")["AP"]
-        elif placed or not suffix:
+        elif not suffix or (has_panoramas and not (is_guessed and suffix.startswith("@lat"))):
             results |= scores(curves, suffix)
     for index, name in enumerate(classes):
         results |= scores(precision[0, :, index], f"-{name}")

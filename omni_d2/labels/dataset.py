@@ -45,6 +45,7 @@ class Dataset:
     split_by_us: bool  # it had no split to score on, so `val` is held out
     category_ids: dict[str, Identifier]  # of every class, as the label files have them
     notes: list[str] = field(default_factory=list)  # how things were read, where that is no fault
+    needs_lens: str = ""  # why its labels mean nothing on a panorama, if no camera file says more
 
     @property
     def object_counts(self) -> Counter[str]:
@@ -71,12 +72,16 @@ class Dataset:
         return max(present, key=lambda name: labelled(self.splits, name), default=None)
 
 
-def load_dataset(source: Path | str | Description, audit: bool = True) -> Dataset:
+def load_dataset(
+    source: Path | str | Description, audit: bool = True, as_given: bool = False
+) -> Dataset:
     """Read a data set, and the header of each image. Faults of single images become `problems`.
 
     Args:
         source: its folder, its description or the file of that, or a label file for many images.
         audit: also report the labels in its folder that are left out.
+        as_given: for a caller that trains nothing, and recognises cameras itself. No split is held
+            out, and rotated boxes need no camera file.
 
     Raises:
         InputError: if it has no labels, or what concerns many images is unreadable or in doubt.
@@ -84,12 +89,15 @@ def load_dataset(source: Path | str | Description, audit: bool = True) -> Datase
     description = source if isinstance(source, Description) else read_description(Path(source))
     sources = Sources(description)
     splits = _read_splits(sources)
-    split_by_us = len(splits) == 1 and bool(splits.keys() & {"all", *TRAINING_SPLITS})
+    is_undivided = len(splits) == 1 and bool(splits.keys() & {"all", *TRAINING_SPLITS})
+    split_by_us = is_undivided and not as_given
     if split_by_us:
         splits = hold_out(*splits.values())
 
     sets = sources.label_sets
-    _refuse_what_is_unsettled(sets, description)
+    unsettled = _unsettled(sets, description)
+    if unsettled and (description.camera_file or not as_given):
+        raise InputError(unsettled)
     read = [image for found in sets for image in found.images]
     images = list({(image.source, image.path): image for image in read}.values())
     unlabelled = list(unlabelled_images(sources, images))
@@ -116,12 +124,13 @@ def load_dataset(source: Path | str | Description, audit: bool = True) -> Datase
     ids = numbered(list(dict.fromkeys([*classes, *ordered])), declared)
     distinct = list(dict.fromkeys(problems))
     remarks = [f"{file}: {note}" for note, file in notes.items()]
-    return Dataset(description, classes, images, splits, distinct, split_by_us, ids, remarks)
+    facts = split_by_us, ids, remarks, unsettled
+    return Dataset(description, classes, images, splits, distinct, *facts)
 
 
-def load_and_report(source: Path | str | Description) -> Dataset:
+def load_and_report(source: Path | str | Description, as_given: bool = False) -> Dataset:
     """`load_dataset`, with its notes and each kind of problem logged once."""
-    dataset = load_dataset(source)
+    dataset = load_dataset(source, as_given=as_given)
     if dataset.split_by_us:
         logger.warning("The data has no test split, so about a fifth of it is held out as `val`.")
     for note in dataset.notes:
@@ -132,11 +141,12 @@ def load_and_report(source: Path | str | Description) -> Dataset:
     return dataset
 
 
-def _refuse_what_is_unsettled(sets: list[LabelSet], description: Description) -> None:
+def _unsettled(sets: list[LabelSet], description: Description) -> str:
     for found in sets:
         reasons = found.doubts if description.camera_file else found.needs_camera
         for reason, file in reasons.items():
-            raise InputError(f"{file}: {reason}")
+            return f"{file}: {reason}"
+    return ""
 
 
 def _prepare(images: list[LabelledImage], description: Description) -> list[Problem]:

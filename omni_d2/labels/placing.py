@@ -46,12 +46,14 @@ def place_labels(images: Sequence[LabelledImage], stated: Camera | None) -> list
         key = image.size, image.coverage
         if key not in cameras:
             cameras[key] = image_camera(stated, *key, str(image.path))
-        camera = cameras[key]
-        labels = usable_labels(image, camera)
-        placed.append(
-            (camera, with_halves_joined(labels, camera) if camera.mount.height else labels)
-        )
+        placed.append(placed_in(image, cameras[key]))
     return placed
+
+
+def placed_in(image: LabelledImage, camera: Camera) -> Placed:
+    """As `place_labels`, for one `image` whose own `camera` is known."""
+    labels = usable_labels(image, camera)
+    return camera, with_halves_joined(labels, camera) if camera.mount.height else labels
 
 
 def add_implied_boxes(placed: Sequence[Placed]) -> None:
@@ -60,10 +62,12 @@ def add_implied_boxes(placed: Sequence[Placed]) -> None:
     With a camera's height, they get ground boxes. With a lens, they get spherical boxes.
     """
     _fit_all(_fit_ground_boxes, _lacking_ground_boxes(placed))
-    through_lenses = (each for each in placed if each[0].grid is None)
-    lacking = [
-        (camera, [x for x in labels if not x.spherical_box]) for camera, labels in through_lenses
-    ]
+    add_spherical_boxes([each for each in placed if each[0].grid is None])
+
+
+def add_spherical_boxes(placed: Sequence[Placed]) -> None:
+    """Fit spherical boxes to the `placed` labels that lack them, each to its closest shape."""
+    lacking = [(camera, [x for x in labels if not x.spherical_box]) for camera, labels in placed]
     _fit_all(_fit_spherical_boxes, lacking)
 
 
