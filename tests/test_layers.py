@@ -10,7 +10,7 @@ PACKAGE = Path(__file__).parents[1] / "omni_d2"
 LAYERS = """
     errors lazy threads conventions io limits geometry spherical detections views labels synth
     conversion data modeling evaluation vis methods config checkpoints detectors engine predict
-    reproduce benchmarks cli
+    calibrate reproduce benchmarks cli
 """.split()  # noqa: SIM905
 
 
