@@ -247,8 +247,7 @@ def new_data_set(folder: Path, source: Path | None = None) -> Iterator[Path]:
         folder: a new or empty one.
         source: what the data set is made from. A search that finds it passes over this copy.
     """
-    if holds_files(folder):
-        raise InputError(f"{folder} is not empty. Give a new folder.")
+    refuse_full_folder(folder)
     with OutputFolder(folder) as output:
         draft = output.scratch / "data"
         draft.mkdir()
@@ -260,6 +259,12 @@ def new_data_set(folder: Path, source: Path | None = None) -> Iterator[Path]:
             output.ledger.rewrite(folder)
         for entry in draft.iterdir():
             entry.rename(folder / entry.name)
+
+
+def refuse_full_folder(folder: Path) -> None:
+    """Raise an `InputError` unless a new data set can go into `folder`."""
+    if holds_files(folder):
+        raise InputError(f"{folder} is not empty. Give a new folder.")
 
 
 def holds_files(folder: Path) -> bool:

@@ -1,6 +1,6 @@
 """Reads videos a frame at a time, with their true times, and tells what is damaged."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
@@ -89,18 +89,24 @@ class Video:
 
     def frames(self) -> Iterator[Frame]:
         """All frames that can be decoded, in order. Then `check_read_whole` tells of the rest."""
+        return (frame for _, frame in self.numbered_frames(lambda index: True))
+
+    def numbered_frames(self, is_wanted: Callable[[int], bool]) -> Iterator[tuple[int, Frame]]:
+        """Those of `frames` whose index `is_wanted`, each with it. The others cost less time."""
         self._count, reformatter = 0, VideoReformatter()
         with self._opened() as (container, stream):
             stream.thread_type = "AUTO"
             self._decoding = _Decoding(container, stream, 1 / self.rate)
             clock = _Clock(container, stream, self.tick, 1 / self.rate)
-            for frame in self._decoding.frames():
+            for index, frame in enumerate(self._decoding.frames()):
+                self._count, seconds = index + 1, clock.time_of(frame)
+                if not is_wanted(index):
+                    continue
                 stored = _as_bgr(frame, reformatter)
                 columns, rows = frame.width // self._eyes[0], frame.height // self._eyes[1]
                 check_size(columns, rows)
                 eye = np.ascontiguousarray(stored[:rows, :columns])
-                self._count += 1
-                yield Frame(clock.time_of(frame), turn_image(eye, self.coverage.orientation))
+                yield index, Frame(seconds, turn_image(eye, self.coverage.orientation))
             if not self._count:
                 raise OSError(_NO_FRAMES)
 
