@@ -6,7 +6,7 @@ FULL_SPHERE = (-90.0, 90.0)  # (south, north)
 FULL_CIRCLE = (-180.0, 180.0)  # (west, east)
 EQUIRECTANGULAR, CYLINDRICAL = "equirectangular", "cylindrical"
 UNPLACED_ADVICE = "Correct or remove that tag, export it as equirectangular, or state its camera."
-_WIDEST_SPHERE = 2.25  # times its height
+WIDEST_SPHERE = 2.25  # times its height
 
 
 class Turn(NamedTuple):
@@ -46,6 +46,8 @@ class Coverage(NamedTuple):
         orientation: EXIF's number for how its stored pixels are turned to be shown.
         fault: why it is no panorama that can be placed, if so.
         notes: what it states that is not used, and what was assumed, for the user to read.
+        is_tagged: whether it has panorama tags at all, so that its pixels need not be asked.
+        focal_length: EXIF's, in millimetres on 35 mm film. 0 if it is not known.
     """
 
     longitude: tuple[float, float] = FULL_CIRCLE
@@ -55,6 +57,8 @@ class Coverage(NamedTuple):
     orientation: int = 1
     fault: str = ""
     notes: tuple[str, ...] = ()
+    is_tagged: bool = False
+    focal_length: float = 0.0
 
     @property
     def is_cropped(self) -> bool:
@@ -74,7 +78,7 @@ def coverage_of(size: tuple[int, int], tagged: Coverage | None, camera_stated: b
         camera_stated: whether someone gave its camera. If so, its shape tells nothing.
     """
     (width, height), coverage = size, tagged or Coverage()
-    if coverage.projection or camera_stated or width <= _WIDEST_SPHERE * height:
+    if coverage.projection or camera_stated or width <= WIDEST_SPHERE * height:
         return coverage
     half = 180 * height / width
     return coverage._replace(latitude=(-half, half), projection=EQUIRECTANGULAR)

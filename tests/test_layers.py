@@ -8,8 +8,8 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "omni_d2"
 LAYERS = """
-    errors lazy threads conventions io limits geometry spherical detections views labels synth
-    conversion data modeling evaluation vis methods config checkpoints detectors engine predict
+    errors lazy threads conventions io limits geometry spherical detections views recognition labels
+    synth conversion data modeling evaluation vis methods config checkpoints detectors engine predict
     calibrate reproduce benchmarks cli
 """.split()  # noqa: SIM905
 

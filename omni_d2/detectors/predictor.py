@@ -15,7 +15,8 @@ from ..geometry import Camera, RigCamera
 from ..geometry.panoramas import WHOLE_SPHERE
 from ..io.images import from_pillow, read_image
 from ..views.rigs import SharedRig, load_camera_or_rig
-from .detector import Detector, Picture, locate
+from .cameras import CameraFinder
+from .detector import Detector, Picture
 from .flat import Find, FlatDetector
 from .loading import load_detector
 from .models import ModelDetector
@@ -37,8 +38,8 @@ class Predictor:
         config: a config file, in place of the checkpoint's own.
         options: KEY VALUE overrides of the config.
         camera: that of the images, or its file. By default, images of the size that the model was
-            trained on have the camera of its training, and others are panoramas. With a rig whose
-            lenses share one image, results are in the pixels of what `picture` gives.
+            trained on have the camera of its training, and that of others is recognised. With a
+            dual fisheye or a stereo pair, results are in the pixels of what `picture` gives.
         classes: the names of those to keep. For a function, the names that its classes index.
         detail: for a model of ordinary photos, 2 finds smaller objects, and 0.5 is faster.
 
@@ -64,6 +65,7 @@ class Predictor:
         self._stated = _stated(camera)
         classes = [classes] if isinstance(classes, str) else classes
         self.detector = detector = _detector(checkpoint, config, options, classes, detail)
+        self._finder = CameraFinder(detector)
         if isinstance(detector, ModelDetector):
             self.cfg, self.model = detector.cfg, detector.model
         self.classes, self.category_ids = detector.classes, detector.category_ids
@@ -97,7 +99,7 @@ class Predictor:
     def picture(self, image: AnyImage) -> np.ndarray:
         """The uint8 BGR [height, width, 3] array in whose pixels the results for `image` are.
 
-        It is `image` turned upright or, with a rig, the stitched panorama.
+        It is `image` turned upright, one eye of a stereo pair, or a rig's stitched panorama.
         """
         picture, _ = self._locate(image)
         return picture if isinstance(picture, np.ndarray) else read_image(picture)
@@ -110,12 +112,12 @@ class Predictor:
     def _locate(self, image: AnyImage) -> tuple[Picture, Camera]:
         if isinstance(image, Image.Image):
             pixels, tagged = from_pillow(image)
-            return locate(pixels, self._stated, self.detector, tagged)
+            return self._finder.locate(pixels, self._stated, tagged)
         if isinstance(image, np.ndarray):
             _check_array(image)
         elif not isinstance(image, str | PathLike):
             raise InputError(f"Expected a file, a PIL image or a BGR array, got {type(image)}")
-        return locate(image, self._stated, self.detector)
+        return self._finder.locate(image, self._stated)
 
 
 def _detector(

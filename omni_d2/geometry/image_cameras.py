@@ -34,10 +34,10 @@ def image_camera(
         InputError: if the image does not fit `stated`, or is tagged as what cannot be placed.
     """
     camera, coverage = stated or WHOLE_SPHERE, coverage_of(size, tagged, stated is not None)
-    _report(coverage.notes, name)
+    report_notes(coverage.notes, name)
     if camera.grid is None:
         if coverage.is_cropped or any(coverage.pose):
-            _report(["its tagged crop and pose are not used, since its lens is stated"], name)
+            report_notes(["its tagged crop and pose are not used, since its lens is stated"], name)
         return camera.for_turned_image(size, coverage.orientation, name)
     if coverage.fault and camera.wraps and camera.grid.has_even_rows:
         raise InputError(f"{name} cannot be placed: {coverage.fault}. {UNPLACED_ADVICE}")
@@ -56,13 +56,14 @@ def _posed(mount: Mount, pose: tuple[float, float], name: str) -> Mount:
     if not any(pose):
         return mount
     if mount.pitch or mount.roll:
-        _report(["its tagged pose is not used, since its camera's mount has its own"], name)
+        report_notes(["its tagged pose is not used, since its camera's mount has its own"], name)
         return mount
     pitch, roll = pose
     return replace(mount, pitch=pitch, roll=-roll if mount.mirrored else roll)
 
 
-def _report(notes: Sequence[str], name: str) -> None:
+def report_notes(notes: Sequence[str], name: str) -> None:
+    """Log each of the `notes` on the tags of the image `name`, unless another had it already."""
     for note in notes:
         if note not in _reported_notes:
             _reported_notes.add(note)

@@ -70,7 +70,7 @@ def header_of(image: Image.Image) -> Header:
     coverage = tagged_coverage(xmp_tags(xmp, GPANO), size, "GPano") if xmp else Coverage()
     deep = image.mode.startswith("I")
     plain = deep or (not image.has_transparency_data and image.mode != "CMYK")
-    coverage = coverage._replace(orientation=orientation)
+    coverage = coverage._replace(orientation=orientation, focal_length=_focal_length(image))
     return Header(size, coverage, image.format or "", plain, turned_by, xmp)
 
 
@@ -127,6 +127,14 @@ def _orientation(image: Image.Image, xmp: bytes) -> tuple[int, str]:
     number = next((number for number in ORIENTATIONS if number == by_exif), None)
     orientation, source = (by_xmp, "XMP") if number is None or is_copied else (number, "EXIF")
     return orientation, source if orientation != 1 else ""
+
+
+def _focal_length(image: Image.Image) -> float:
+    if "exif" in image.info:
+        with suppress(OSError, *_DAMAGE):
+            exif = Image.Image.getexif(image).get_ifd(ExifTags.IFD.Exif)
+            return float(int(exif.get(ExifTags.Base.FocalLengthIn35mmFilm, 0)))
+    return 0.0
 
 
 def _late_metadata(png: Path) -> dict[Any, Any]:

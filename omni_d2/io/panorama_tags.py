@@ -57,7 +57,9 @@ def tagged_coverage(tags: Mapping[str, str], size: tuple[int, int], schema: str)
     pose = reader.number("PosePitchDegrees") or 0.0, reader.number("PoseRollDegrees") or 0.0
     if reader.number("PoseHeadingDegrees"):
         reader.notes.append(HEADING_NOTE.format(f"{schema}:PoseHeadingDegrees"))
-    return coverage._replace(pose=pose, notes=tuple(reader.notes))
+    is_tagged = tags.get("UsePanoramaViewer", "").lower() != "false" or "ProjectionType" in tags
+    is_tagged = bool(tags) and (is_tagged or coverage.is_cropped)
+    return coverage._replace(pose=pose, notes=tuple(reader.notes), is_tagged=is_tagged)
 
 
 class _Reader:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -32,6 +33,8 @@ _ANY_TEXT: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "
 _NO_FRAMES = "it is damaged, and none of its frames can be read"
 _USUAL_RATE, _HIGHEST_RATE = Fraction(30), 1000
 _MISSING_SECONDS = 0.5  # by which a whole video may fall short of its stated length
+_LONGEST_READ_THROUGH = 300  # frames of a video that is sampled without seeking
+_UNKNOWN_STEP = 25  # frames between the samples of a video of unknown length
 _MOST_OVERHEAD = 512  # bytes between two packets of a whole Matroska file
 
 
@@ -102,13 +105,36 @@ class Video:
                 self._count, seconds = index + 1, clock.time_of(frame)
                 if not is_wanted(index):
                     continue
-                stored = _as_bgr(frame, reformatter)
-                columns, rows = frame.width // self._eyes[0], frame.height // self._eyes[1]
-                check_size(columns, rows)
-                eye = np.ascontiguousarray(stored[:rows, :columns])
-                yield index, Frame(seconds, turn_image(eye, self.coverage.orientation))
+                image = self._shown(frame, reformatter)
+                yield index, Frame(seconds, image)
             if not self._count:
                 raise OSError(_NO_FRAMES)
+
+    def sample(self, count: int) -> Iterator[np.ndarray]:
+        """Up to `count` images as `frames` gives them, from all over the video.
+
+        Those of a long video are key frames, so the time does not grow with its length. Of one that
+        does not say how long it is, they are from its beginning.
+        """
+        if self.length <= _LONGEST_READ_THROUGH:
+            step = max(1, self.length // count if self.length else _UNKNOWN_STEP)
+            chosen = islice(self.frames(), 0, step * count, step)
+            yield from (frame.image for frame in chosen)
+            return
+        reformatter = VideoReformatter()
+        with self._opened() as (container, stream):
+            stream.thread_count = 1
+            for index in range(count):
+                seconds = Fraction(2 * index + 1, 2 * count) * self.length / self.rate
+                container.seek((stream.start_time or 0) + int(seconds / self.tick), stream=stream)
+                for frame in islice(_Decoding(container, stream, 1 / self.rate).frames(), 1):
+                    yield self._shown(frame, reformatter)
+
+    def _shown(self, frame: av.VideoFrame, reformatter: VideoReformatter) -> np.ndarray:
+        columns, rows = frame.width // self._eyes[0], frame.height // self._eyes[1]
+        check_size(columns, rows)
+        eye = np.ascontiguousarray(_as_bgr(frame, reformatter)[:rows, :columns])
+        return turn_image(eye, self.coverage.orientation)
 
     def check_read_whole(self) -> None:
         """Once `frames` has ended, raise an `InputError` if any were missing or damaged."""

@@ -178,4 +178,5 @@ def _version_2(mapping: bytes) -> Coverage:
         EQUIRECTANGULAR,
         (pitch / _FIXED_POINT, roll / _FIXED_POINT),
         notes=(HEADING_NOTE.format("the yaw of its spherical pose"),) if yaw else (),
+        is_tagged=True,
     )

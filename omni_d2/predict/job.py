@@ -10,6 +10,7 @@ from typing import Any
 from tqdm import tqdm
 
 from ..detectors import Detector
+from ..detectors.cameras import CameraFinder
 from ..engine.progress import progress_bar
 from ..errors import InputError
 from ..io.media import check_readable
@@ -28,6 +29,7 @@ from .inputs import Input
 from .journal import Journal, Progress
 from .planning import plan
 from .stages import PICTURE, Item, Stages
+from .stamps import Stamper
 from .tables import Tables
 
 _LONGEST_DRAWN_SIDE = 4096  # pixels of a video, beyond which few players go
@@ -58,13 +60,15 @@ def predict_files(
         pictures: whether to draw them.
     """
     placed = [each for each in inputs if not each.fault]
+    finder = CameraFinder(detector)
+    finder.settle(each.path for each in placed if each.camera is None)
     with ExitStack() as stack:
         folder = stack.enter_context(OutputFolder(output))
         is_taken_over = _take_over_journal(folder)
         journal = Journal(folder.log(JOURNAL, "journal"), detector.fingerprint(min_score))
         stack.enter_context(closing(journal))
         folder.note_growth()
-        tasks, plans = [], plan(journal, placed, detector.camera, folder)
+        tasks, plans = [], plan(journal, placed, Stamper(detector.camera, finder), folder)
         for each, progress in zip(placed, plans, strict=True):
             picture = picture_name(progress.name, each.is_video)
             if is_taken_over and not progress.offsets:  # it may have been drawn just before a kill
@@ -75,7 +79,7 @@ def predict_files(
         bar = stack.enter_context(
             progress_bar(None, "Predicting", total=len(tasks), unit=" images")
         )
-        job = _Job(Stages(detector, min_score, folder), journal, tables, bar)
+        job = _Job(Stages(detector, min_score, folder, finder), journal, tables, bar)
         for each in inputs:
             if each.fault:
                 job.fail(f"Cannot place {each.path}: {each.fault}")

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
-from ..geometry import Camera
 from ..io.ledger import file_digest
 from ..io.output_folder import OutputFolder
 from ..io.unledgered import picture_name, without_suffix
@@ -21,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 
 def plan(
-    journal: Journal, inputs: Sequence[Input], assumed: Camera | None, folder: OutputFolder
+    journal: Journal, inputs: Sequence[Input], stamper: Stamper, folder: OutputFolder
 ) -> list[Progress]:
     """The progress of each of the `inputs`, which `journal` then lists.
 
@@ -29,10 +28,9 @@ def plan(
     in place of its old results, and its old picture is deleted from `folder`.
 
     Args:
-        assumed: the detector's camera, for inputs that state none.
+        stamper: tells whether a file's results still hold.
     """
     by_source = {file.source: file for file in journal.files.values()}
-    stamper = Stamper(assumed)
     gone = _Gone(journal, stamper)
     taken = set(map(without_suffix, journal.files))
     plans, replaced = [], 0

@@ -11,9 +11,11 @@ import torch
 
 from ..conventions import Coverage
 from ..detections import Detections
-from ..detectors.detector import Detector, locate
+from ..detectors.cameras import CameraFinder
+from ..detectors.detector import Detector
 from ..errors import InputError
 from ..evaluation.coco_results import result_entries
+from ..geometry import Camera
 from ..io.images import encode_image, read_image
 from ..io.ledger import file_digest
 from ..io.media import check_readable
@@ -38,7 +40,7 @@ class Item:
     Attributes:
         entry: for the journal. It has `results` once they are known.
         picture: the name of its drawn copy in the folder of results, if it is to be drawn.
-        frame: its BGR pixels, if it is of a video or has been stitched.
+        frame: its BGR pixels, if it is of a video, or is not its file's whole picture.
         tagged, seconds: what its video says of its camera, and when that shows it.
         is_new: whether its results were not in the journal.
         error: what stopped it, if anything.
@@ -57,11 +59,15 @@ class Item:
 
 @dataclass(frozen=True)
 class Stages:
-    """Runs `detector`, keeps the detections from `min_score` up, and draws them into `folder`."""
+    """Runs `detector`, keeps the detections from `min_score` up, and draws them into `folder`.
+
+    `finder` gives each image its camera.
+    """
 
     detector: Detector
     min_score: float | None
     folder: OutputFolder
+    finder: CameraFinder
 
     def __call__(self, items: Iterable[Item], several: bool) -> Iterator[Item]:
         """The finished `items`, in order. The stages overlap, with few items between them.
@@ -81,10 +87,11 @@ class Stages:
     def _prepare(self, item: Item) -> None:
         source, is_done = item.source, "results" in item.entry
         check_readable(source.path, with_rig=source.camera is not None)
-        if is_done and not (source.has_rig and item.picture):
+        is_drawn_as_stored = isinstance(source.camera, Camera)
+        if is_done and (is_drawn_as_stored or not item.picture):
             return
         given = source.path if item.frame is None else item.frame
-        image, camera = locate(given, source.camera, self.detector, item.tagged, str(source.path))
+        image, camera = self.finder.locate(given, source.camera, item.tagged, str(source.path))
         if isinstance(image, np.ndarray) and item.picture:
             item.frame = image
         if not is_done:

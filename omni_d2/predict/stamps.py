@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..conventions import CYLINDRICAL
+from ..detectors.cameras import CameraFinder
 from ..errors import InputError
 from ..geometry import Camera
 from ..geometry.panoramas import WHOLE_SPHERE
@@ -19,7 +20,8 @@ from ..views.rigs import SharedRig
 from .inputs import Input
 from .journal import Progress
 
-_REVISION = "2:"  # begins a stamp. Those of release 0.2.0 have none.
+# They begin a stamp. Those of release 0.2.0 have none, and 0.3.0 recognised no cameras.
+_REVISION, _REVISION_OF_0_3 = "3:", "2:"
 
 
 class Stamper:
@@ -27,9 +29,11 @@ class Stamper:
 
     Args:
         assumed: the detector's camera, for inputs that state none.
+        finder: has settled those inputs.
     """
 
-    def __init__(self, assumed: Camera | None) -> None:
+    def __init__(self, assumed: Camera | None, finder: CameraFinder) -> None:
+        self._finder = finder
         self._assumed = assumed or WHOLE_SPHERE
         self._ids_in = functools.cache(_all_ids_in)
 
@@ -39,8 +43,8 @@ class Stamper:
 
     def is_stamp_of(self, stamp: str, each: Input, source: str) -> bool:
         """Whether `stamp` is that of the input `each` as it is now, at the real path `source`."""
-        if stamp.startswith(_REVISION):
-            return stamp == self.stamp(each, source)
+        if stamp.startswith((_REVISION, _REVISION_OF_0_3)):
+            return stamp.partition(":")[2] == self._digest(each, source)
         if stamp != self._digest(each, source):
             # 0.2.0 also numbered the classes that only the labels themselves name.
             ids = self._ids_in(each.data_set).get(each.path.resolve()) if each.data_set else None
@@ -54,8 +58,12 @@ class Stamper:
         """Whether what a journal has `done` is of the input `each`, and not known to be wrong."""
         if not self.is_stamp_of(done.stamp, each, done.source):
             return False
+        if done.stamp.startswith(_REVISION):
+            return True
+        if each.camera is None and not self._finder.is_plain_panorama(each.path):
+            return False
         camera = each.camera or self._assumed
-        return done.stamp.startswith(_REVISION) or not _was_misread(each, camera, done)
+        return done.stamp.startswith(_REVISION_OF_0_3) or not _was_misread(each, camera, done)
 
     def _digest(self, each: Input, source: str) -> str:
         camera = each.camera or self._assumed

@@ -1,0 +1,92 @@
+"""Finds which way is up in a lens's images, from how well a detector likes them each way."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from ..geometry import Camera, Mount, rays_to_lonlat
+from ..geometry.standing_classes import is_person
+from ..limits import SURE
+from ..recognition.layering import layering
+from ..recognition.lenses import pinhole
+from ..views.reprojection import Reprojection
+from ..views.viewer import DirectViewer
+from .detector import Detector
+from .flat import FlatDetector
+
+# How likely each pitch is before any picture is seen, in the units of `_choose`.
+FISHEYE_PITCHES = {-90.0: 0.3, 0.0: 0.1, -45.0: 0.0, 90.0: -0.3}
+MIRROR_PITCHES = {-90.0: 0.5, 90.0: 0.0}
+RIG_ROLLS = {0.0: 0.3, 90.0: 0.0, -90.0: 0.0}
+
+_OFF_AXIS = 48  # degrees, at which four views look around a lens's axis
+_VIEW_FOCAL_LENGTH = 17  # millimetres on 35 mm film, which makes a square 84 degrees wide
+_LAYERING_WEIGHT, _BRIGHTNESS_WEIGHT = 2.0, 0.3
+_DECISIVE = 0.7  # the lead at which no further picture is searched
+_MOST_SEARCHED = 5
+
+
+def choose_upright(
+    detector: Detector,
+    pictures: Sequence[np.ndarray],
+    candidates: Sequence[Sequence[Camera]],
+    priors: Sequence[float],
+) -> int:
+    """The index of the candidate that stands `pictures` upright.
+
+    The pixels give each a start. Then `detector` searches picture after picture under each, until
+    one leads clearly. If it finds nothing, the start decides.
+
+    Args:
+        pictures: uint8 BGR images of one camera, at any scale.
+        candidates: each is that camera on another mount, or the lenses of a rig on theirs.
+        priors: the logarithm of each one's odds.
+    """
+    cues = np.array([layering(pictures, lenses) for lenses in candidates])
+    start = np.add(priors, cues @ (_LAYERING_WEIGHT, _BRIGHTNESS_WEIGHT))
+    evidence, scores = np.zeros(len(candidates)), start
+    if not isinstance(detector, FlatDetector):  # a model of panoramas knows only its own scenes
+        return int(start.argmax())
+    probes = [[_Probe(lens, detector) for lens in lenses] for lenses in candidates]
+    running = np.ones(len(candidates), bool)
+    for picture in pictures[:_MOST_SEARCHED]:
+        for index in np.flatnonzero(running):
+            evidence[index] += sum(probe.evidence(picture) for probe in probes[index])
+        scores = np.where(running, start + _EVIDENCE_WEIGHT * np.log1p(evidence), -math.inf)
+        if evidence.max() > 2:
+            running = scores > scores.max() - _DECISIVE
+        if running.sum() == 1:
+            break
+    return int(scores.argmax())
+
+
+_EVIDENCE_WEIGHT = 2.0
+
+
+class _Probe:
+    """Four upright views as one picture. On any mount they show the same things, turned."""
+
+    def __init__(self, lens: Camera, detector: FlatDetector) -> None:
+        self._detector, side = detector, min(detector.viewer.input_size) // 2
+        view = pinhole((side, side), _VIEW_FOCAL_LENGTH)
+        sideways, ahead = math.sin(math.radians(_OFF_AXIS)), math.cos(math.radians(_OFF_AXIS))
+        corners = [(x * sideways / 2**0.5, y * sideways / 2**0.5) for x in (-1, 1) for y in (-1, 1)]
+        rays = lens.mount.rays_to_level(torch.tensor([(x, y, ahead) for x, y in corners]))
+        mounts = [Mount(yaw=yaw, pitch=pitch) for yaw, pitch in rays_to_lonlat(rays).tolist()]
+        self._maps = [Reprojection(lens, replace(view, mount=mount)) for mount in mounts]
+        self._are_people = torch.tensor([is_person(name) for name in detector.classes])
+
+    def evidence(self, picture: np.ndarray) -> float:
+        """About how many objects are found for sure. People count as far as they stand tall."""
+        views = [each.image(picture) for each in self._maps]
+        mosaic = np.vstack([np.hstack(views[:2]), np.hstack(views[2:])])
+        found = self._detector.detect(DirectViewer().shoot(mosaic, pinhole(mosaic.shape[1::-1])))
+        found = found[found.scores >= SURE]
+        width, height = (found.boxes[:, 2:] - found.boxes[:, :2]).unbind(1)
+        tallness = torch.where(
+            self._are_people[found.classes], (height / width).clamp(max=3) / 2, 0.5
+        )
+        return float((found.scores**4 * tallness).sum())
