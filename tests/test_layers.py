@@ -10,7 +10,7 @@ PACKAGE = Path(__file__).parents[1] / "omni_d2"
 LAYERS = """
     errors lazy threads conventions io limits geometry spherical detections views recognition labels
     synth conversion data modeling evaluation vis methods config checkpoints detectors engine predict
-    calibrate reproduce benchmarks cli
+    teaching calibrate reproduce benchmarks cli
 """.split()  # noqa: SIM905
 
 

@@ -19,6 +19,8 @@ COMMANDS = {
     "train twice": (f"{TRAIN} OPTIONS",) * 2,
     "score": (f"{TRAIN} OPTIONS", f"{TRAIN} --eval-only OPTIONS MODEL.WEIGHTS MODEL"),
     "predict": ("predict MODEL data/test --output .", "predict MODEL . --output ."),
+    "evaluate": ("evaluate MODEL --data data --output .",) * 2,
+    "label": ("label MODEL data/test --output new --sure 0",) * 2,
     "check": ("check data --draw .",) * 2,
     "convert": ("convert data new --to yolo", "convert data new --to voc"),
     "reproject": ("reproject data new --to 64x32",) * 2,

@@ -10,9 +10,33 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ..errors import exit_status
-from . import benchmark, check, convert, demo, evaluate, predict, reproduce, reproject, synth, train
+from . import (
+    benchmark,
+    check,
+    convert,
+    demo,
+    evaluate,
+    label,
+    predict,
+    reproduce,
+    reproject,
+    synth,
+    train,
+)
 
-_COMMANDS = (demo, predict, check, train, evaluate, convert, reproject, synth, reproduce, benchmark)
+_COMMANDS = (
+    demo,
+    predict,
+    label,
+    check,
+    train,
+    evaluate,
+    convert,
+    reproject,
+    synth,
+    reproduce,
+    benchmark,
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

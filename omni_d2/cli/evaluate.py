@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
     is_file = output.suffix.lower() == ".json" and not output.is_dir()
     with RunFolder(output.parent if is_file else output) as folder:
         scored = score_on(detector, dataset, images, pairs, arguments.overlap, arguments.rotations)
-        print(score_tables(scored.results), flush=True)
+        print(score_tables(scored.results, dataset.labelled_by), flush=True)
         if is_file and output.name != RESULTS:
             path = folder.write_json(output.name, scored.results, "named scores")
             print(f"The scores are in {path}")

@@ -26,8 +26,8 @@ def register_dataset(
 ) -> Dataset:
     """Register each split of a data set as `<name>_<split>`, replacing any such.
 
-    Its metadata has the `camera` that the set states, or None, and the `latitude` band of all
-    its images.
+    Its metadata has the `camera` that the set states, or None, the `latitude` band of all its
+    images, and the model that it is `labelled_by`, or "".
 
     Args:
         source: a folder, a description or its file, or a label file.
@@ -109,7 +109,7 @@ def _describe(name: str, dataset: Dataset) -> None:
     latitude = dataset.latitude
     if camera is not None:
         latitude = camera.grid.latitude if camera.grid else FULL_SPHERE
-    metadata.set(camera=camera, latitude=latitude)
+    metadata.set(camera=camera, latitude=latitude, labelled_by=dataset.labelled_by)
     _set_ids(name, dataset.category_ids)
 
 

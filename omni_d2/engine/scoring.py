@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 import torch
 from detectron2.config import CfgNode
+from detectron2.data import MetadataCatalog
 from detectron2.evaluation import DatasetEvaluator, inference_context
 from torch import nn
 
@@ -63,7 +64,8 @@ def evaluate(cfg: CfgNode, model: nn.Module, description: ModelDescription) -> d
             else:
                 scored[name] = _score_classifier(cfg, model, records, evaluator)
         if results := scored[name].results:
-            logger.info(f"Scores on {name} ({len(records)} images):\n{score_tables(results)}")
+            tables = score_tables(results, MetadataCatalog.get(name).get("labelled_by", ""))
+            logger.info(f"Scores on {name} ({len(records)} images):\n{tables}")
     return scored
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ..detectors import Detector
-from ..detectors.detector import locate
+from ..detectors.cameras import CameraFinder
 from ..errors import InputError, UnreadableImage
 from ..geometry import Camera
 from ..io.images import image_header
@@ -30,11 +30,13 @@ def cameras_of_files(
     Raises:
         InputError: if one does not fit `stated`, or its camera is not clear.
     """
+    finder = CameraFinder(detector)
+    finder.settle(files)
 
     def camera_of(file: Path) -> Camera | InputError | None:
         with skipping_damage():
             try:
-                picture, camera = locate(file, stated, detector)
+                picture, camera = finder.locate(file, stated)
             except InputError as error:
                 if stated or isinstance(error, UnreadableImage):
                     raise

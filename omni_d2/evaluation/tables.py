@@ -5,15 +5,19 @@ from typing import Any
 
 from tabulate import tabulate
 
+from ..labels.model_labelled import agreement_note
+
 _METRICS = ("AP", "AP50", "AP75")
 
 
-def score_tables(results: dict[str, Any]) -> str:
-    """The `results` of one test set, as tables for a terminal."""
+def score_tables(results: dict[str, Any], labelled_by: str = "") -> str:
+    """The `results` of one test set as tables for a terminal, and any model it is `labelled_by`."""
     tables = [_ap_table(results)] if "bbox" in results else []
     for task in (task for task in results if task in ("positions", "classification")):
         known = [row for row in results[task].items() if not math.isnan(row[1])]
         tables.append(tabulate(known, [task, ""], floatfmt=".4g"))
+    if labelled_by:
+        tables.append(f"Note: {agreement_note(labelled_by)}.")
     return "\n\n".join(tables)
 
 

@@ -15,6 +15,7 @@ from .description import Description, SplitDescription, read_description, splits
 from .formats.coco import numbered
 from .formats.ultralytics import data_yaml_in
 from .locating import image_name
+from .model_labelled import agreement_note, drop_outdated_angles, merge_unsure_classes
 from .radial import turn_along_radius
 from .records import LabelledImage, LabelSet, Problem
 from .sources import Sources
@@ -46,6 +47,7 @@ class Dataset:
     category_ids: dict[str, Identifier]  # of every class, as the label files have them
     notes: list[str] = field(default_factory=list)  # how things were read, where that is no fault
     needs_lens: str = ""  # why its labels mean nothing on a panorama, if no camera file says more
+    labelled_by: str = ""  # the model that made its labels, if one did
 
     @property
     def object_counts(self) -> Counter[str]:
@@ -98,6 +100,9 @@ def load_dataset(
     unsettled = _unsettled(sets, description)
     if unsettled and (description.camera_file or not as_given):
         raise InputError(unsettled)
+    for each in sets:
+        merge_unsure_classes(each)
+        drop_outdated_angles(each, description.camera_file)
     read = [image for found in sets for image in found.images]
     images = list({(image.source, image.path): image for image in read}.values())
     unlabelled = list(unlabelled_images(sources, images))
@@ -124,7 +129,9 @@ def load_dataset(
     ids = numbered(list(dict.fromkeys([*classes, *ordered])), declared)
     distinct = list(dict.fromkeys(problems))
     remarks = [f"{file}: {note}" for note, file in notes.items()]
-    facts = split_by_us, ids, remarks, unsettled
+    model = description.labelled_by or next((x.labelled_by for x in sets if x.labelled_by), "")
+    remarks += [f"{description.root}: {agreement_note(model)}"] if model else []
+    facts = split_by_us, ids, remarks, unsettled, model
     return Dataset(description, classes, images, splits, distinct, *facts)
 
 

@@ -18,7 +18,7 @@ FORMAT_VERSION = 1
 FILE_NAMES = ("dataset.yaml", "dataset.yml")
 CAMERA_FILE_NAMES = ("camera.yaml", "camera.yml")
 _KEYS: tuple[str, ...] = ("version", "root", "classes", "ignore", "camera", "splits")
-_KEYS += ("columns", "angles", "boxes", "crowds")  # how labels are meant
+_KEYS += ("columns", "angles", "boxes", "crowds", "labelled_by")  # how labels are meant
 _ROOT_VARIABLE = "$DETECTRON2_DATASETS"
 
 
@@ -48,6 +48,7 @@ class Description:
     angles: Angles = field(default_factory=Angles)
     radial_boxes: bool = False  # upright boxes stand for ones that are turned along the radius
     crowds_are_objects: bool = False
+    labelled_by: str = ""  # the model that made the labels, if one did
 
     @property
     def states_camera(self) -> bool:
@@ -132,6 +133,7 @@ def _parse(document: Any, folder: Path) -> Description:
         Angles(frozenset(_words(document, "angles"))),
         radial_boxes=_is_second(document, "boxes", "upright", "radial"),
         crowds_are_objects=_is_second(document, "crowds", "ignored", "objects"),
+        labelled_by=text(document, "labelled_by"),
     )
 
 

@@ -1,5 +1,6 @@
 """Lays a data set out as COCO, VOC or YOLO, with a description that keeps what those cannot."""
 
+import functools
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -12,15 +13,17 @@ from ..conventions import edge_tolerance
 from ..errors import InputError
 from ..io.values import Identifier
 from .dataset import Dataset
-from .description import FORMAT_VERSION
-from .formats.coco import write_coco
+from .description import FORMAT_VERSION, camera_file_in
+from .formats.coco import numbered, write_coco
 from .formats.ultralytics import write_data_yaml
 from .formats.voc import write_voc
 from .formats.yolo import write_yolo
 from .locating import image_name
+from .model_labelled import UNSURE, coco_info, with_unsure_classes
 from .records import Label, LabelledImage
 
 Place = tuple[LabelledImage, Path]
+_Writer = Callable[[Path, str, list[LabelledImage], dict[str, Identifier]], dict[str, str]]
 _IMAGE_FOLDERS = {"coco": "{}", "voc": "JPEGImages", "yolo": "images/{}"}
 
 
@@ -30,6 +33,7 @@ def export(
     kind: str,
     carry: Callable[[Sequence[Place]], list[LabelledImage]],
     latitude: tuple[float, float] | None = None,
+    unsure_classes: bool = False,
 ) -> int:
     """Write the usable images of `dataset`, with their labels, splits and a description.
 
@@ -40,6 +44,7 @@ def export(
             It leaves out those that it cannot read.
         latitude: the band that the written images cover, as (south, north) in degrees, if the
             description is to state one.
+        unsure_classes: whether difficult objects get classes of their own, which any tool keeps.
 
     Returns:
         The number of images.
@@ -64,7 +69,13 @@ def export(
     ids = {
         name: key for name, key in dataset.category_ids.items() if name in in_use or kind == "coco"
     }
-    write = {"coco": _write_coco, "voc": _write_voc, "yolo": _write_yolo}[kind]
+    if unsure_classes:
+        carried = {k: replace(x, labels=with_unsure_classes(x.labels)) for k, x in carried.items()}
+        ids = numbered([*ids, *(name + UNSURE for name in ids)], ids)
+    model = dataset.labelled_by
+    info = coco_info(model, camera_file_in(folder)) if model else None
+    writers: dict[str, _Writer] = {"voc": _write_voc, "yolo": _write_yolo}
+    write = writers.get(kind, functools.partial(_write_coco, info=info))
     written = {k: [carried[path] for path in paths[k] if path in carried] for k in paths}
     splits = {k: write(folder, stems[k], written[k], ids) for k in paths}
     if kind == "yolo":
@@ -72,7 +83,8 @@ def export(
         chosen = {"train": dataset.train_split, "val": val, "test": "test"}
         folders = {key: f"images/{stems[split]}" for key, split in chosen.items() if split in stems}
         write_data_yaml(folder / "data.yaml", folders, list(ids))
-    described: dict[str, Any] = {"version": FORMAT_VERSION, "classes": dataset.classes}
+    described: dict[str, Any] = {"version": FORMAT_VERSION}
+    described |= ({"labelled_by": model} if model else {}) | {"classes": dataset.classes}
     described["ignore"] = sorted(in_use - set(dataset.classes))
     described |= ({"camera": {"latitude": list(latitude)}} if latitude else {}) | {"splits": splits}
     (folder / "dataset.yaml").write_text(yaml.safe_dump(described, sort_keys=False))
@@ -102,9 +114,13 @@ def _plain_name(path: Path) -> str:
 
 
 def _write_coco(
-    folder: Path, stem: str, images: list[LabelledImage], ids: dict[str, Identifier]
+    folder: Path,
+    stem: str,
+    images: list[LabelledImage],
+    ids: dict[str, Identifier],
+    info: dict[str, str] | None,
 ) -> dict[str, str]:
-    write_coco(folder / f"{stem}.json", images, ids)
+    write_coco(folder / f"{stem}.json", images, ids, info)
     return {"labels": f"{stem}.json"}
 
 

@@ -69,6 +69,8 @@ class LabelSet:
     notes: dict[str, Path] = field(default_factory=dict)  # each with the first file it applies to
     doubts: dict[str, Path] = field(default_factory=dict)  # likewise
     needs_camera: dict[str, Path] = field(default_factory=dict)  # the reasons, likewise
+    labelled_by: str = ""  # the model that made the labels, if their file says so
+    camera_digest: str = ""  # of the camera file that the model's spherical boxes are for
 
     def report(self, kind: str, file: Path, message: object) -> None:
         """Add a problem. `message` may be an error that already starts with the file's path."""

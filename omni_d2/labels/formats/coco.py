@@ -12,6 +12,7 @@ from typing import Any
 from ...io.values import Identifier, clean_name, flag, number, numbers
 from ..angles import UNIT_STATEMENT, Angles, look_like_radians, with_extra_geometry
 from ..locating import image_name, stated_path
+from ..model_labelled import read_coco_info
 from ..records import Label, LabelledImage, LabelSet
 from ..shapes import bounds, rotated_corners, turned, united, with_rotated_box
 from .loaf import with_loaf_box
@@ -64,6 +65,7 @@ def read_coco(document: dict[str, Any], source: Path, angles: Angles, found: Lab
         found.doubt(source, question, "degrees", UNIT_STATEMENT)
     found.images = list(images.values())
     found.categories |= category_ids(document["categories"], used)
+    read_coco_info(document.get("info"), found)
 
 
 def category_ids(categories: list[dict[str, Any]], used: Container[str]) -> dict[str, Identifier]:
@@ -167,7 +169,10 @@ def _polygon(segmentation: Any, width: int) -> tuple[float, ...] | None:
 
 
 def write_coco(
-    path: Path, images: Sequence[LabelledImage], categories: Mapping[str, Identifier]
+    path: Path,
+    images: Sequence[LabelledImage],
+    categories: Mapping[str, Identifier],
+    info: Mapping[str, str] | None = None,
 ) -> None:
     """Write a COCO file. Images keep their ids if all have their own, and else count from 1.
 
@@ -175,6 +180,7 @@ def write_coco(
         path: the file. The images must lie in its folder, or below it.
         images: with labels in pixels. A rotated box is written as its corners.
         categories: each class's id.
+        info: what the file is to say of itself.
     """
     own = {image.id for image in images} - {None}
     entries, annotations = [], []
@@ -192,7 +198,7 @@ def write_coco(
         "annotations": [{"id": i, **entry} for i, entry in enumerate(annotations, start=1)],
         "categories": [{"id": key, "name": name} for name, key in categories.items()],
     }
-    path.write_text(json.dumps(document))
+    path.write_text(json.dumps({"info": info, **document} if info else document))
 
 
 def numbered(names: Sequence[str], known: Mapping[str, Identifier | None]) -> dict[str, Identifier]:
