@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from ..errors import exit_status
 from . import (
     benchmark,
+    calibrate,
     check,
     convert,
     demo,
@@ -27,6 +28,7 @@ from . import (
 _COMMANDS = (
     demo,
     predict,
+    calibrate,
     label,
     check,
     train,

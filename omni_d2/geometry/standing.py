@@ -23,7 +23,7 @@ PERSON_HEIGHT = 1.75  # metres, in shoes
 UNDER_CAMERA = 0.35  # metres from the point under it, within which a body hides its own feet
 
 _SHOULDERS = 0.83  # as a share of a person's height. From above, a box is centred on them
-_WRONG_HEIGHT = 0.15  # the share by which a box's height is too far from a person's
+_SHORTEST, _TALLEST = 0.85, 1.25  # shares of the usual height, between which a box is a person's
 _SLENDER = 2.6  # height over width, from which a short person is taken for a whole child
 _LEAST_CLEARANCE = 0.4  # metres between the camera's height and a head's, for it to give a distance
 _MOST_LEAN = 25.0  # degrees, up to which a pixel rectangle counts as upright
@@ -48,6 +48,11 @@ class Extents:
     feet_cut: Tensor
     head_cut: Tensor
 
+    @property
+    def height(self) -> Tensor:
+        """[N] radians from the lower edges to the upper ones."""
+        return _angle_between(self.feet, self.head)
+
 
 def box_extents(boxes: Tensor, spherical: Tensor | None, camera: Camera) -> Extents:
     """The extents of N objects in an image of `camera`.
@@ -70,10 +75,13 @@ def box_extents(boxes: Tensor, spherical: Tensor | None, camera: Camera) -> Exte
 
     feet, head, left, right, middle = rays.unbind(1)
     margin = _EDGE_PIXELS * 2 * math.pi / camera.panorama_width
-    margin = (margin + _EDGE_SHARE * angle_between(feet, head))[:, None]
-    past_feet, past_head = feet - margin * towards(feet, head), head - margin * towards(head, feet)
+    margin = (margin + _EDGE_SHARE * _angle_between(feet, head))[:, None]
+    past_feet, past_head = (
+        feet - margin * _towards(feet, head),
+        head - margin * _towards(head, feet),
+    )
     cut = (~camera.project_level(ray)[1] for ray in (past_feet, past_head))
-    return Extents(feet, head, middle, angle_between(left, right), *cut)
+    return Extents(feet, head, middle, _angle_between(left, right), *cut)
 
 
 def _rectangle_edges(boxes: Tensor, camera: Camera) -> Tensor:
@@ -100,12 +108,12 @@ def _spherical_edges(boxes: Tensor) -> Tensor:
     return local @ box_frames(boxes).mT
 
 
-def angle_between(first: Tensor, second: Tensor) -> Tensor:
+def _angle_between(first: Tensor, second: Tensor) -> Tensor:
     """The [...] radians between [..., 3] rays."""
     return torch.linalg.cross(first, second).norm(dim=-1).atan2((first * second).sum(dim=-1))
 
 
-def towards(start: Tensor, end: Tensor) -> Tensor:
+def _towards(start: Tensor, end: Tensor) -> Tensor:
     """The [..., 3] unit directions in which great circles leave unit rays `start` for `end`."""
     return F.normalize(end - start * (start * end).sum(dim=-1, keepdim=True), dim=-1)
 
@@ -138,11 +146,12 @@ def floor_positions(
     # Hidden feet put a person too far off, where the ray to the head is no longer at head height.
     distance = by_feet.norm(dim=1)
     stature = height - distance * head[:, 1] / head[:, ::2].norm(dim=1)
-    shortfall = math.copysign(1, clearance) * (1 - stature / person_height)
     width = extents.width * by_feet.norm(dim=1).hypot(height - stature / 2)
-    is_child = (stature > _SLENDER * width) & (clearance > 0)
-    is_short = (shortfall > _WRONG_HEIGHT) & ~is_child & ~extents.head_cut
-    is_hidden = extents.feet_cut | distance.isnan() | (is_person & is_short)
+    if clearance > 0:
+        is_part = (stature < _SHORTEST * person_height) & (stature < _SLENDER * width)
+    else:
+        is_part = stature > _TALLEST * person_height
+    is_hidden = extents.feet_cut | distance.isnan() | (is_person & is_part & ~extents.head_cut)
     has_head = is_person & ~extents.head_cut & (abs(clearance) >= _LEAST_CLEARANCE)
     positions = by_feet.masked_fill(is_hidden[:, None], torch.nan)
     positions = by_head.where((is_hidden & has_head)[:, None], positions)

@@ -1,0 +1,100 @@
+"""Finds people in ever more frames, until they give a good mount or the frames run out."""
+
+import logging
+import math
+from dataclasses import dataclass, replace
+
+import torch
+
+from ..detections import Detections
+from ..detectors import Detector
+from ..engine.progress import progress_bar
+from ..engine.searching import searched
+from ..geometry import Camera
+from ..teaching.pictures import Saved
+from ..views.viewer import Shot
+from .fitting import Fit, fit_camera
+from .footage import Footage
+from .sightings import Sightings
+
+_FRAMES_A_ROUND = 4
+_MOST_SIGHTINGS = 1500
+_PRECISE_TILT, _PRECISE_HEIGHT = 0.5, 0.025  # degrees and a share, at which the search ends early
+_WORTH_A_NEW_SEARCH = 6.0  # degrees by which people lean in the views
+_MOST_NEW_SEARCHES = 2
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Known:
+    """What is known of the people and the camera beforehand.
+
+    Attributes:
+        are_people: for each of the detector's classes.
+        person_height: the usual one, in metres.
+        height: the camera's in metres, if it was measured.
+    """
+
+    are_people: list[bool]
+    person_height: float
+    height: float | None = None
+
+
+def search_people(detector: Detector, footage: Footage, known: Known) -> Sightings:
+    """The people in as many of the pictures as it takes, in the pixels of the footage's camera.
+
+    Once they show that the views lean, the pictures are searched again on the better mount.
+    """
+    camera, pictures, new_searches = footage.camera, footage.pictures, 0
+    people: list[Detections] = []
+    with progress_bar(None, "Finding people", total=len(pictures), unit=" frames") as bar:
+        while len(people) < len(pictures):
+            batch = pictures[len(people) :][:_FRAMES_A_ROUND]
+            found = _detect(detector, batch, None if footage.is_posed else camera)
+            people += (each[torch.tensor(known.are_people)[each.classes]] for each in found)
+            bar.update(len(batch))
+            sightings = Sightings.of(people, camera)
+            fit = _fit(sightings, footage, known)
+            if not fit or fit.doubt:
+                is_precise = False
+            elif new_searches < _MOST_NEW_SEARCHES and _is_better(fit, camera):
+                camera, people, new_searches = fit.camera, [], new_searches + 1
+                logger.info("Searching again, with the tilt that the people show.")
+                bar.reset()
+                continue
+            else:
+                is_precise = fit.tilt_error < _PRECISE_TILT and fit.height_error < _PRECISE_HEIGHT
+            if is_precise or len(sightings) > _MOST_SIGHTINGS:
+                break
+    return sightings
+
+
+def best_fit(sightings: Sightings, footage: Footage, known: Known) -> Fit | None:
+    """The fit with a lens of its own, if that is open and the people determine it. Else without."""
+    if footage.is_lens_open:
+        fit = _fit(sightings, footage, known, fits_lens=True)
+        if fit and not fit.doubt and fit.is_lens_sure:
+            return replace(fit, camera=replace(fit.camera, guessed=False))
+    return _fit(sightings, footage, known)
+
+
+def _fit(
+    sightings: Sightings, footage: Footage, known: Known, fits_lens: bool = False
+) -> Fit | None:
+    options = {"fits_tilt": not footage.is_posed, "fits_lens": fits_lens}
+    return fit_camera(sightings, footage.camera, known.person_height, known.height, **options)
+
+
+def _detect(detector: Detector, pictures: list[Saved], camera: Camera | None) -> list[Detections]:
+    """Without a `camera`, each picture has its own."""
+
+    def prepare(picture: Saved) -> Shot:
+        return detector.prepare(picture.path, camera or picture.camera)
+
+    return list(searched(detector, pictures, prepare, detector.detect, len(pictures) > 1))
+
+
+def _is_better(fit: Fit, camera: Camera) -> bool:
+    cosine = torch.dot(fit.camera.mount.to_level[1], camera.mount.to_level[1]).clamp(-1, 1)
+    return math.degrees(cosine.acos()) > max(_WORTH_A_NEW_SEARCH, fit.tilt_error)
