@@ -11,6 +11,7 @@ from ..data.mapper import record_image
 from ..data.records import Record, evenly_spaced, placed_records
 from ..detections import Detections
 from ..detectors import Detector, ModelDetector
+from ..detectors.cameras import CameraFinder
 from ..errors import InputError
 from ..evaluation import GroundEvaluator, PanoramaEvaluator, rotated_records
 from ..geometry import Camera
@@ -78,7 +79,9 @@ def score_on(
     """
     pairs = pairs or ClassPairs.match(detector.classes, dataset.classes)
     stated = stated_camera(dataset.description)
-    cameras = cameras_of_files(detector, [image.path for image in images], stated)
+    finder = CameraFinder(detector)
+    finder.settle(image.path for image in dataset.images if image.usable)
+    cameras = cameras_of_files(finder, [image.path for image in images], stated)
     readable = [(x, camera) for x, camera in zip(images, cameras, strict=True) if camera]
     images = [_without(image, set(dataset.classes) - set(pairs.of_data)) for image, _ in readable]
     placed = [placed_in(image, camera) for image, (_, camera) in zip(images, readable, strict=True)]

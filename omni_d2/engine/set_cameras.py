@@ -8,7 +8,6 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ..detectors import Detector
 from ..detectors.cameras import CameraFinder
 from ..errors import InputError, UnreadableImage
 from ..geometry import Camera
@@ -19,19 +18,17 @@ logger = logging.getLogger(__name__)
 
 
 def cameras_of_files(
-    detector: Detector, files: Sequence[Path], stated: Camera | None
+    finder: CameraFinder, files: Sequence[Path], stated: Camera | None
 ) -> list[Camera | None]:
     """The camera of each labelled image among `files`, or None if it cannot be read.
 
     Args:
-        detector: the one that will search them.
+        finder: that of the detector that will search them.
         stated: their data set's camera. Without one, each is recognised as in prediction.
 
     Raises:
         InputError: if one does not fit `stated`, or its camera is not clear.
     """
-    finder = CameraFinder(detector)
-    finder.settle(files)
 
     def camera_of(file: Path) -> Camera | InputError | None:
         with skipping_damage():

@@ -4,6 +4,7 @@ import functools
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import torch
 from torch import Tensor
@@ -17,6 +18,7 @@ from .pictures import Saved
 _PROBES = 8  # each way across the image
 _SAME_DEGREES = 0.05
 _ALIKE_DEGREES = 10.0  # as between two lenses of one make, whose circles lie a little apart
+_STRAY_SHARE = 0.05
 _MOST_COMPARED = 64
 
 
@@ -39,7 +41,7 @@ def group_by_camera(pictures: Sequence[Saved]) -> list[Group]:
     Cameras that are merely alike share the most typical one, which is then marked as guessed.
     Those with a height are never merged, since metres depend on them.
     """
-    cameras = list(map(_without_tagged_pose, pictures))
+    cameras = _without_strays(pictures, list(map(_without_tagged_pose, pictures)))
     firsts: list[Camera] = []
     first_of: dict[Camera, Camera] = {}
     for camera, _ in Counter(cameras).most_common():
@@ -82,6 +84,21 @@ def _without_tagged_pose(picture: Saved) -> Camera:
     if camera.grid and (camera.mount.pitch, abs(camera.mount.roll)) == (pitch, abs(roll)):
         return replace(camera, mount=replace(camera.mount, pitch=0.0, roll=0.0))
     return camera
+
+
+def _without_strays(pictures: Sequence[Saved], cameras: list[Camera]) -> list[Camera]:
+    """A guess for a few among many pictures of one size is a mistake, and gives way to theirs."""
+    guesses: dict[tuple[int, int], Counter[Camera]] = defaultdict(Counter)
+    is_guess = [x.camera.guessed and not x.frame.source.camera for x in pictures]
+    for camera in compress(cameras, is_guess):
+        guesses[camera.width, camera.height][camera] += 1
+    usual: dict[Camera, Camera] = {}
+    for counts in guesses.values():
+        (commonest, _), *_ = counts.most_common()
+        others = [camera for camera in counts if not _may_share(commonest, camera)]
+        if sum(counts[camera] for camera in others) <= _STRAY_SHARE * counts.total():
+            usual |= dict.fromkeys(others, commonest)
+    return [usual.get(x, x) if guess else x for x, guess in zip(cameras, is_guess, strict=True)]
 
 
 def _may_share(first: Camera, second: Camera) -> bool:

@@ -116,14 +116,14 @@ def test_rotated_labels_are_scored_on_the_sphere_with_or_without_a_camera_file(s
     noise = np.random.default_rng(0).integers(70, 130, (32, 32, 1), np.uint8).repeat(3, axis=2)
     image = cv2.resize(noise, (256, 256))
     image[np.hypot(*np.mgrid[-128:128, -128:128] + 0.5) > 126] = 0
-    cv2.ellipse(image, ((180, 76), (14, 50), 45), (0, 0, 255), -1)
-    write_set([image], [[("person", [180.5, 76.5, 15, 51, 45])]], camera="")
+    cv2.ellipse(image, ((200, 128), (14, 50), 90), (0, 0, 255), -1)
+    write_set([image], [[("person", [200.5, 128.5, 15, 51, 90])]], camera="")
     Path("fisheye.yaml").write_text(FISHEYE)
     for options in ([], ["--camera", "fisheye.yaml"]):
         results = score("--detail", "1", *options)
         assert list(results) == ["bbox", "bbox_rectangles"]
         assert results["bbox"]["AP50"] == 100
-    write_set([image], [[("person", (161, 57, 200, 96))]], camera=FISHEYE)
+    write_set([image], [[("person", (175, 121, 226, 136))]], camera=FISHEYE)
     assert list(score()) == ["bbox", "bbox_spherical"]
     assert run("evaluate blobs --data data --rotations 2") == 2
 

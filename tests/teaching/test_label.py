@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,11 @@ from omni_d2.cli import main
 from omni_d2.geometry import load_camera
 from omni_d2.io.images import read_image, write_image
 from omni_d2.labels import load_dataset
+from omni_d2.predict.inputs import Input
 from omni_d2.predict.origin import Origin, write_origin
+from omni_d2.teaching.frames import Frame
+from omni_d2.teaching.grouping import group_by_camera
+from omni_d2.teaching.pictures import Saved
 from tests.media import save_jpeg, save_video
 
 UNSURE = (200, 90, 220, 120)
@@ -212,3 +217,14 @@ def test_bad_options_are_refused(option, run, footage):
     footage(count=1)
     assert run(f"label blobs in --output set {option}") == 2
     assert not Path("set").exists()
+
+
+@pytest.mark.parametrize(("strays", "sizes"), [(1, [30]), (5, [25, 5])])
+def test_a_rare_guess_gives_way_and_a_common_one_does_not(strays, sizes, tmp_path, draw):
+    (tmp_path / "camera.yaml").write_text(f"{fisheye()}\nguessed: true")
+    usual = load_camera(tmp_path / "camera.yaml")
+    other = replace(usual, focal=(300.0, 300.0))
+    write_image(path := tmp_path / "a.png", draw(size=(256, 256)))
+    cameras = [other] * strays + [usual] * (30 - strays)
+    groups = group_by_camera([Saved(Frame(Input(path, path)), path, each) for each in cameras])
+    assert ([len(group.pictures) for group in groups], groups[0].camera) == (sizes, usual)
