@@ -4,32 +4,62 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import torch
 
 from ..geometry import Camera, Mount, rays_to_lonlat
 from ..geometry.standing_classes import is_person
 from ..limits import SURE
+from ..recognition.dual import fit_lenses, rig_of
+from ..recognition.kinds import Finding, Kind
 from ..recognition.layering import layering
-from ..recognition.lenses import pinhole
+from ..recognition.lenses import FISHEYE_FOV, fisheye, mirror, pinhole
 from ..views.reprojection import Reprojection
+from ..views.rigs import SharedRig
 from ..views.viewer import DirectViewer
 from .detector import Detector
 from .flat import FlatDetector
 
-# How likely each pitch is before any picture is seen, in the units of `_choose`.
-FISHEYE_PITCHES = {-90.0: 0.3, 0.0: 0.1, -45.0: 0.0, 90.0: -0.3}
-MIRROR_PITCHES = {-90.0: 0.5, 90.0: 0.0}
-RIG_ROLLS = {0.0: 0.3, 90.0: 0.0, -90.0: 0.0}
+# The logarithm of each mount's odds, before any picture is seen.
+_FISHEYE_PITCHES = {-90.0: 0.3, 0.0: 0.1, -45.0: 0.0, 90.0: -0.3}
+_MIRROR_PITCHES = {-90.0: 0.5, 90.0: 0.0}
+_RIG_ROLLS = (0.0, 90.0, -90.0)
+_UPRIGHT_RIG = 1.5  # of roll 0, in a 2:1 frame. Cameras whose lenses lie sideways pad theirs.
 
 _OFF_AXIS = 48  # degrees, at which four views look around a lens's axis
 _VIEW_FOCAL_LENGTH = 17  # millimetres on 35 mm film, which makes a square 84 degrees wide
-_LAYERING_WEIGHT, _BRIGHTNESS_WEIGHT = 2.0, 0.3
+_LAYERING_WEIGHT, _BRIGHTNESS_WEIGHT, _EVIDENCE_WEIGHT = 3.0, 0.3, 2.0
 _DECISIVE = 0.7  # the lead at which no further picture is searched
-_MOST_SEARCHED = 5
+_LEAST_EVIDENCE = 2  # objects, before any candidate is dropped
+_MOST_SEARCHED = 5  # pictures
 
 
-def choose_upright(
+def upright_lens(
+    detector: Detector, finding: Finding, size: tuple[int, int], pictures: Sequence[np.ndarray]
+) -> Camera | SharedRig:
+    """The lens or the rig of a `finding` with circles, on the mount that suits it best.
+
+    Args:
+        size: the width and height of its images, or of one eye of them.
+        pictures: some of those, as uint8 BGR at any one scale.
+    """
+    if finding.kind is Kind.DUAL_FISHEYE:
+        front, back = fit_lenses(pictures, size, finding.circles)
+        rigs = [rig_of(front, back, roll) for roll in _RIG_ROLLS]
+        priors = [_UPRIGHT_RIG if size[0] == 2 * size[1] else 0, 0, 0]
+        pairs = [[each.camera for each in rig.cameras] for rig in rigs]
+        return rigs[_choose(detector, pictures, pairs, priors)]
+    if finding.kind is Kind.MIRROR:
+        lens, pitches = mirror(size, finding.circles[0]), _MIRROR_PITCHES
+    else:
+        lens = fisheye(size, finding.circles[0], finding.fov or FISHEYE_FOV)
+        pitches = _FISHEYE_PITCHES
+    mounted = [[replace(lens, mount=Mount(pitch=pitch))] for pitch in pitches]
+    return mounted[_choose(detector, pictures, mounted, [*pitches.values()])][0]
+
+
+def _choose(
     detector: Detector,
     pictures: Sequence[np.ndarray],
     candidates: Sequence[Sequence[Camera]],
@@ -52,18 +82,24 @@ def choose_upright(
         return int(start.argmax())
     probes = [[_Probe(lens, detector) for lens in lenses] for lenses in candidates]
     running = np.ones(len(candidates), bool)
-    for picture in pictures[:_MOST_SEARCHED]:
+    for picture in _busiest_first(pictures)[:_MOST_SEARCHED]:
         for index in np.flatnonzero(running):
             evidence[index] += sum(probe.evidence(picture) for probe in probes[index])
         scores = np.where(running, start + _EVIDENCE_WEIGHT * np.log1p(evidence), -math.inf)
-        if evidence.max() > 2:
+        if evidence.max() > _LEAST_EVIDENCE:
             running = scores > scores.max() - _DECISIVE
         if running.sum() == 1:
             break
     return int(scores.argmax())
 
 
-_EVIDENCE_WEIGHT = 2.0
+def _busiest_first(pictures: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """What differs from a fixed camera's usual picture is likely to be somebody."""
+    small = np.array(
+        [cv2.resize(each, (64, 64), interpolation=cv2.INTER_AREA) for each in pictures]
+    )
+    changes = np.abs(small - np.median(small, axis=0)).mean(axis=(1, 2, 3))
+    return [pictures[index] for index in np.argsort(-changes, kind="stable")]
 
 
 class _Probe:

@@ -149,7 +149,7 @@ class _Job:
     def _run_video(self, task: _Task) -> None:
         """A damaged video keeps its results and its drawn copy, but is not marked as finished."""
         source = task.source
-        check_readable(source.path, with_rig=source.camera is not None)
+        check_readable(source.path, with_rig=True)
         video = Video(source.path, one_eye=not source.has_rig)
         self.bar.total += max(0, video.length - 1)
 

@@ -86,7 +86,7 @@ class Stages:
 
     def _prepare(self, item: Item) -> None:
         source, is_done = item.source, "results" in item.entry
-        check_readable(source.path, with_rig=source.camera is not None)
+        check_readable(source.path, with_rig=True)  # its rig may yet be recognised
         is_drawn_as_stored = isinstance(source.camera, Camera)
         if is_done and (is_drawn_as_stored or not item.picture):
             return
@@ -114,7 +114,10 @@ class Stages:
         for result, index in zip(results, found.classes.tolist(), strict=True):
             result["category_name"] = classes[index]
         shown = SURE if self.min_score is None else self.min_score
-        return {"results": results, "marks": detection_marks(found, classes, shown)}
+        entry: Entry = {"results": results, "marks": detection_marks(found, classes, shown)}
+        if found.camera.mount.height and not found.camera.guessed:
+            entry["in_metres"] = True
+        return entry
 
     def _draw(self, item: Item) -> None:
         """A frame is drawn on in place."""

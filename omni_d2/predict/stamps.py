@@ -68,7 +68,8 @@ class Stamper:
     def _digest(self, each: Input, source: str) -> str:
         camera = each.camera or self._assumed
         facts = (source, *size_and_time(each), each.image_id, each.category_ids, camera)
-        return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+        is_guess = isinstance(camera, Camera) and camera.guessed  # which its repr leaves out
+        return hashlib.sha256(repr(facts).encode() + b"?" * is_guess).hexdigest()[:16]
 
 
 def size_and_time(each: Input) -> tuple[int, int]:

@@ -4,7 +4,7 @@ Pictures are float32 [rows, columns], from 0 to 255. Pixel i spans [i, i+1).
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -13,6 +13,7 @@ from ..views.resampling import sample
 
 _BRIGHTEST_SURROUND = 80  # grey levels
 _LEAST_CONTRAST = 10  # grey levels between the surround and what counts as lit
+_GLARE = 0.4  # of the picture's brightness, which a lens's barrel may reflect
 _SMALLEST_RADIUS = 0.3  # of the picture's shorter side
 _TOLERANCE = 0.012  # of the radius, by which a point of the rim may miss the circle
 _TRIALS = 96
@@ -45,11 +46,13 @@ class Rim(NamedTuple):
     """What a picture shows of a circle.
 
     Attributes:
+        circle: in the picture's pixels.
         in_frame: the share of the circle that lies in the picture.
         edge: the share of that part along which the picture steps down to the surround.
         dark: the share of the picture outside the circle that is as dark as the surround.
     """
 
+    circle: Circle
     in_frame: float
     edge: float
     dark: float
@@ -62,25 +65,39 @@ class Rim(NamedTuple):
 
 def rim_of(picture: np.ndarray, circle: Circle) -> Rim:
     """Measure whether `picture` ends at `circle`, with a dark surround."""
-    threshold = _lit_threshold(picture)
+    thresholds = _lit_thresholds(picture)
     rings = circle.rings(picture, np.array([0.94, 0.97, 1.02, 1.05, 1.1, 1.17, 1.25, 1.35]))
     in_frame = np.isfinite(rings[:3]).all(axis=0)
-    if threshold is None or not in_frame.any():
-        return Rim(0, 0, 0)
+    if not thresholds or not in_frame.any():
+        return Rim(circle, 0, 0, 0)
     inside, outside = rings[:2, in_frame].max(axis=0), rings[2, in_frame]
-    steps_down = (outside < threshold) & (inside > outside + _LEAST_CONTRAST)
-    beyond = rings[2:][np.isfinite(rings[2:])]
-    return Rim(in_frame.mean(), steps_down.mean(), (beyond < threshold).mean())
+    steps_down = (outside < thresholds[-1]) & (inside > outside + _LEAST_CONTRAST)
+    is_dark = rings[2:][np.isfinite(rings[2:])] < thresholds[-1]
+    return Rim(circle, *(float(each.mean()) for each in (in_frame, steps_down, is_dark)))
 
 
-def lit_circle(picture: np.ndarray) -> Circle | None:
+def find_rim(picture: np.ndarray) -> Rim | None:
     """The circle that best bounds what is lit in `picture`, if its corners are dark.
 
-    Dark things at the rim, and text in the surround, do not move it. `rim_of` tells if it is real.
+    Dark things at the rim, and text or glare in the surround, do not move it.
     """
-    threshold = _lit_threshold(picture)
-    if threshold is None:
-        return None
+    circles = (_bounding_circle(picture, each) for each in _lit_thresholds(picture))
+    rims = [rim_of(picture, circle) for circle in circles if circle]
+
+    def merit(rim: Rim) -> float:
+        x, y, radius = rim.circle
+        return rim.seen * rim.edge * rim.dark**2 * _centredness(complex(x, y), radius, picture)
+
+    return max(rims, key=merit, default=None)
+
+
+def _centredness(centres: Any, radii: Any, picture: np.ndarray) -> Any:
+    """A weight, by which a few arcs give a circle in the middle before one that lies aside."""
+    offsets = np.abs(centres - complex(*picture.shape[::-1]) / 2) / radii
+    return 1 / (1 + (offsets / 0.12) ** 2) + 0.3
+
+
+def _bounding_circle(picture: np.ndarray, threshold: float) -> Circle | None:
     points = _outline(picture > threshold)
     if len(points) < 20:
         return None
@@ -94,26 +111,52 @@ def lit_circle(picture: np.ndarray) -> Circle | None:
         return None
     centres, radii = centres[is_usable], radii[is_usable]
     misses = (np.abs(points - centres[:, None]) / radii[:, None] - 1) / _TOLERANCE
-    best = ((np.abs(misses) < 1).sum(axis=1) - 2 * (misses > 3).sum(axis=1)).argmax()
-    return _refined(points, centres[best], radii[best], middle)
+    support = (np.abs(misses) < 1).sum(axis=1) * _centredness(centres, radii, picture)
+    best = (support - 2 * (misses > 3).sum(axis=1)).argmax()
+    return _on_steepest(picture, _refined(points, centres[best], radii[best], middle), middle)
 
 
-def has_dark_corners(picture: np.ndarray) -> bool:
-    """Whether at least three corners of `picture` are dark enough to be a circle's surround."""
-    return _lit_threshold(picture) is not None
+def _on_steepest(picture: np.ndarray, circle: Circle, middle: complex) -> Circle:
+    """The circle nearby on which `picture` falls most steeply, which no threshold biases."""
+    shares = np.linspace(0.96, 1.04, 17)
+    rings = circle.rings(picture, shares)
+    falls = np.nan_to_num(rings[:-2] - rings[2:])
+    falls = (falls + np.roll(falls, 1, axis=1) + np.roll(falls, -1, axis=1)) / 3
+    is_rim = (falls.max(axis=0) > _LEAST_CONTRAST / 2) & np.isfinite(rings[10])
+    if is_rim.sum() < 20:
+        return circle
+    weights = falls[:, is_rim].clip(min=0) ** 4
+    radii = circle.radius * (shares[1:-1] @ weights) / weights.sum(axis=0)
+    centre = complex(circle.x, circle.y)
+    return _refined(centre + radii * _DIRECTIONS[is_rim], centre, circle.radius, middle)
 
 
-def _lit_threshold(picture: np.ndarray) -> float | None:
-    """The grey level from which a pixel is no surround. None unless three corners are dark."""
+def dark_corners(picture: np.ndarray) -> int:
+    """How many corners of `picture` are dark enough to be a circle's surround."""
+    corners = _corners(picture)
+    return int((corners[:, corners.shape[1] // 2] <= _BRIGHTEST_SURROUND).sum())
+
+
+def _corners(picture: np.ndarray) -> np.ndarray:
+    """[4, N]: the grey levels in each corner, in rising order."""
     side = max(2, min(picture.shape) // 40)
     ends = np.r_[:side, -side:0]
-    corners = picture[np.ix_(ends, ends)].reshape(2, side, 2, side).swapaxes(1, 2).reshape(4, -1)
-    levels = np.median(corners, axis=1)
-    third = np.argsort(levels)[2]
-    if levels[third] > _BRIGHTEST_SURROUND:
-        return None
-    noise = np.median(np.abs(corners - levels[:, None]))
-    return float(levels[third] + max(_LEAST_CONTRAST, 5 * noise))
+    patches = picture[np.ix_(ends, ends)].reshape(2, side, 2, side).swapaxes(1, 2)
+    return np.sort(patches.reshape(4, -1), axis=1)
+
+
+def _lit_thresholds(picture: np.ndarray) -> list[float]:
+    """Grey levels just above the surround's noise, and above its glare. None if it is not dark."""
+    corners = _corners(picture)
+    levels = corners[:, corners.shape[1] // 2]
+    level = float(np.sort(levels)[2])
+    if level > _BRIGHTEST_SURROUND:
+        return []
+    noise = float(np.median(levels - corners[:, corners.shape[1] // 4]))
+    faint = level + max(_LEAST_CONTRAST, 5 * noise)
+    height, width = picture.shape
+    middle = picture[height // 4 : -height // 4, width // 4 : -width // 4].mean()
+    return [faint, max(faint, level + _GLARE * float(middle - level))]
 
 
 def _outline(lit: np.ndarray) -> np.ndarray:
@@ -157,6 +200,8 @@ def mirror_circle(picture: np.ndarray) -> Circle | None:
     """The rim of a mirror that is seen against any background, found around its blind centre."""
     scale = 200 / min(picture.shape)
     small = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    if not _has_dark_patch(small):
+        return None
     smooth = cv2.GaussianBlur(small, (0, 0), 1)
     dx, dy = (cv2.Sobel(smooth, cv2.CV_32F, *order).astype(np.int16) for order in ((1, 0), (0, 1)))
     rows, columns = np.nonzero(cv2.Canny(dx, dy, 5, 10, L2gradient=True))
@@ -177,6 +222,15 @@ def mirror_circle(picture: np.ndarray) -> Circle | None:
     votes = votes[:, :-2] + votes[:, 1:-1] + votes[:, 2:]
     best, radius = np.unravel_index(votes.argmax(), votes.shape)
     return _refined(points, centres[best], radius + 1.5, middle).scaled(1 / scale)
+
+
+def _has_dark_patch(picture: np.ndarray) -> bool:
+    """Whether anything near the middle could be a blind centre. It spares most photos a search."""
+    row, column = len(picture) // 2, picture.shape[1] // 2
+    middle, patch = picture[row - 22 : row + 22, column - 22 : column + 22], np.ones((7, 7))
+    highest, lowest = cv2.dilate(middle, patch), cv2.erode(middle, patch)
+    darkest = min(_BRIGHTEST_SURROUND, picture.mean())
+    return bool(((highest < darkest) & (highest - lowest < _LEAST_CONTRAST)).any())
 
 
 def edge_share(picture: np.ndarray, circle: Circle) -> float:

@@ -16,18 +16,25 @@ _LEAST_COARSE_LIKENESS = 0.55
 _FAINTEST, _LEAST_MATCH = 0.5, 0.65
 
 
-def seam_continuity(picture: np.ndarray) -> float:
-    """How well the side edges of `picture` continue into each other: about 0 if not, and up to 1.
+def seam_columns(image: np.ndarray, rows: int) -> np.ndarray:
+    """The columns of a uint8 BGR `image` that `seam_continuity` compares: grey [N, `rows`]."""
+    width = image.shape[1]
+    steps = np.r_[0, (_CONTROLS * width).astype(int)]
+    columns = cv2.cvtColor(image.take(np.r_[steps, width - 1 - steps], 1), cv2.COLOR_BGR2GRAY)
+    size = rows, 2 * len(steps)
+    return cv2.resize(columns.T.astype(np.float32), size, interpolation=cv2.INTER_AREA)
+
+
+def seam_continuity(columns: np.ndarray) -> float:
+    """How well the sides continue into each other, by `seam_columns`: about 0 if not, and up to 1.
 
     It is the correlation of their vertical detail, which unequal exposures do not change, beyond
     that of distant columns, which a horizon or a frame makes alike in any picture.
     """
-    width = picture.shape[1]
-    steps = np.r_[0, (_CONTROLS * width).astype(int)]
-    columns = np.ascontiguousarray(picture[:, np.r_[steps, width - 1 - steps]].T)
     detail = _softened(cv2.blur(columns, (3, 1)) - cv2.blur(columns, (15, 1)))
-    detail /= np.sqrt(np.square(detail).sum(axis=1, keepdims=True) + _NOISE * len(picture))
-    alike = detail[: len(steps)] @ detail[len(steps) :].T
+    detail /= np.sqrt(np.square(detail).sum(axis=1, keepdims=True) + _NOISE * columns.shape[1])
+    left, right = np.split(detail, 2)
+    alike = left @ right.T
     to_an_edge = np.median(np.r_[alike[0, 1:], alike[1:, 0]])
     return float(alike[0, 0] - max(0, to_an_edge, np.median(alike.diagonal()[1:])))
 

@@ -8,6 +8,8 @@ import numpy as np
 from .circles import Circle
 from .kinds import Finding, Glance, Kind
 
+_PHOTO_VOTE = 0.3  # other kinds are told by what a picture shows, and a photo by what it lacks
+
 
 @dataclass(frozen=True)
 class Group:
@@ -16,7 +18,7 @@ class Group:
     Attributes:
         finding: what they are.
         members: their indices.
-        is_usual: whether they are at least half of all that tell anything.
+        is_usual: whether they are the majority of those that tell anything.
     """
 
     finding: Finding
@@ -34,16 +36,20 @@ def find_groups(glances: Sequence[Glance]) -> list[Group]:
     """The cameras of some pictures of one size, the most common first. Unclear ones are in none."""
     telling = [index for index, each in enumerate(glances) if not each.is_blank]
     left = [index for index in telling if glances[index].finding.kind is not Kind.UNCLEAR]
-    total, groups = len(left), []
+    groups: list[Group] = []
+
+    def votes(members: list[int]) -> float:
+        return sum(_PHOTO_VOTE if glances[i].finding.kind is Kind.PHOTO else 1 for i in members)
+
+    total = votes(left)
     while left:
         candidates = []
         for leader in left:
             group = Group(glances[leader].finding, (), is_usual=False)
             candidates.append([i for i in left if i == leader or group.takes(glances[i])])
-        # A lens is told by what is there, and a photo by what is not, so a tie goes to the lens.
-        members = max(candidates, key=lambda x: (len(x), bool(glances[x[0]].finding.circles)))
+        members = max(candidates, key=votes)
         finding = _consensus([glances[index].finding for index in members])
-        group = Group(finding, (), is_usual=not groups and 2 * len(members) >= total)
+        group = Group(finding, (), is_usual=not groups and 2 * votes(members) >= total)
         left = [i for i in left if i not in members and not group.takes(glances[i])]
         groups.append(replace(group, members=tuple(members)))
     return groups

@@ -13,9 +13,9 @@ from . import cues
 from .circles import (
     Circle,
     blind_centre,
+    dark_corners,
     edge_share,
-    has_dark_corners,
-    lit_circle,
+    find_rim,
     mirror_circle,
     rim_of,
     surround_detail,
@@ -26,9 +26,12 @@ GLANCE_PIXELS = 120_000  # in the copy of an image that is measured
 ONE_EYE, SIDE_BY_SIDE, OVER_UNDER = (1, 1), (2, 1), (1, 2)
 
 _WRAPS, _MAY_WRAP = 0.3, 0.15  # of `seam_continuity`
+_TWINS, _MAY_BE_TWINS = 0.55, 0.15  # of `twin_likeness`
 _POLE = 0.45  # of `pole_detail`, under which the rows may be poles
 _SAME_SIDES = 8  # of `side_mismatch`, under which the sides may be one blank wall
-_LONG_RIM = 0.3  # the share of a circle that fixes it to within a percent
+_LONG_RIM = 0.4  # the share of a circle that shows a lens beyond doubt
+# From each such share on, how far two findings of one circle may differ, in radii.
+_SAME_CIRCLE = ((0.6, 0.015), (0.25, 0.12), (0, 0.3))
 _SPHERE_SHAPES = (1, 16 / 9, 2)  # the aspect ratios in which spheres are stored
 
 
@@ -87,10 +90,14 @@ class Glance:
         self.colours = shrunk(image, GLANCE_PIXELS)
         self.grey = cv2.cvtColor(self.colours, cv2.COLOR_BGR2GRAY).astype(np.float32)
         self.zoom = size[0] / self.grey.shape[1], size[1] / len(self.grey)
-        self._eyes = {ONE_EYE: self}
+        self._eyes: dict[tuple[int, int], Glance] = {}
+        # Sharp columns match best, unless a resize has darkened the outermost ones.
+        self._columns = [cues.seam_columns(each, len(self.grey)) for each in (image, self.colours)]
 
     def eye(self, eyes: tuple[int, int]) -> "Glance":
         """The left or upper one of so many `eyes` across and down."""
+        if eyes == ONE_EYE:
+            return self
         if eyes not in self._eyes:
             size = self.size[0] // eyes[0], self.size[1] // eyes[1]
             self._eyes[eyes] = Glance(first_eye(self.colours, eyes), size, self.expects_panorama)
@@ -106,13 +113,10 @@ class Glance:
         """What it is by its own pixels."""
         if self.is_blank:
             return self._by_edges()
-        likeness = {eyes: self._twin_likeness(eyes) for eyes in (SIDE_BY_SIDE, OVER_UNDER)}
-        eyes = max(likeness, key=likeness.__getitem__)
-        if likeness[eyes] < 0.55:
-            if dual := self._dual_fisheye():
-                return dual
-            if likeness[eyes] < 0.15 or not self._is_split(eyes):
-                return self._single_view()
+        dual = self._dual_fisheye()
+        eyes = self._eyes_of_lenses(dual) if dual else self._eyes_by_likeness()
+        if eyes == ONE_EYE:
+            return dual or self._single_view()
         eye = self.eye(eyes)._single_view()
         # An eye may be squeezed to any shape.
         return replace(eye, kind=Kind.SPHERE if eye.kind is Kind.STRIP else eye.kind, eyes=eyes)
@@ -139,7 +143,8 @@ class Glance:
 
     def _allows_lens(self, own: Finding, other: Finding) -> bool:
         if own.circles:
-            tolerance = 0.015 if min(own.rim, other.rim) >= _LONG_RIM else 0.25
+            rim = min(own.rim, other.rim)
+            tolerance = next(share for least, share in _SAME_CIRCLE if rim >= least)
             return len(own.circles) == len(other.circles) and all(
                 math.dist(mine, theirs) < tolerance * theirs.radius
                 for mine, theirs in zip(own.circles, other.circles, strict=True)
@@ -147,15 +152,16 @@ class Glance:
         if self._seam >= 1.5 * _WRAPS:
             return False
         if other.rim < _LONG_RIM:
-            return self._lines.others < 2 * self._lines.bent + 16
+            bent, others, _ = self._lines
+            return others < (3 * bent + 24 if dark_corners(self.grey) >= 2 else 2 * bent + 6)
         circles = [each.scaled(1 / self.zoom[0]) for each in other.circles]
         if len(circles) > 1:
-            return has_dark_corners(self.grey)
+            return dark_corners(self.grey) >= 3
         return rim_of(self.grey, circles[0]).dark > 0.9 or edge_share(self.grey, circles[0]) > 0.45
 
     @functools.cached_property
     def _seam(self) -> float:
-        return 0.0 if self.is_blank else cues.seam_continuity(self.grey)
+        return 0.0 if self.is_blank else max(map(cues.seam_continuity, self._columns))
 
     @functools.cached_property
     def _mismatch(self) -> float:
@@ -180,8 +186,25 @@ class Glance:
     def _halves(self, eyes: tuple[int, int]) -> list[np.ndarray]:
         return np.split(self.grey, 2, axis=1 if eyes == SIDE_BY_SIDE else 0)
 
-    def _twin_likeness(self, eyes: tuple[int, int]) -> float:
-        return cues.twin_likeness(*self._halves(eyes))
+    def _eyes_by_likeness(self) -> tuple[int, int]:
+        likeness = {x: cues.twin_likeness(*self._halves(x)) for x in (SIDE_BY_SIDE, OVER_UNDER)}
+        eyes = max(likeness, key=likeness.__getitem__)
+        if likeness[eyes] >= _TWINS:
+            return eyes
+        if likeness[eyes] < _MAY_BE_TWINS:
+            return ONE_EYE
+        # Near things leave few blocks alike, so another sign must come with those.
+        is_two_wide = self.aspect > WIDEST_SPHERE and self._seam < _MAY_WRAP
+        return eyes if self._is_split(eyes) or (is_two_wide and eyes == SIDE_BY_SIDE) else ONE_EYE
+
+    def _eyes_of_lenses(self, dual: Finding) -> tuple[int, int]:
+        """Whether two fisheyes look the same way. Their rims, which always match, are left out."""
+        circles = [each.scaled(1 / self.zoom[0]) for each in dual.circles]
+        side = round(1.3 * circles[0].radius)
+        insides = (cv2.getRectSubPix(self.grey, (side, side), each[:2]) for each in circles)
+        if cues.twin_likeness(*insides) < 2 * _MAY_BE_TWINS:
+            return ONE_EYE
+        return SIDE_BY_SIDE if self.aspect > 1 else OVER_UNDER
 
     def _is_split(self, eyes: tuple[int, int]) -> bool:
         return cues.breaks_in_middle(self.grey if eyes == SIDE_BY_SIDE else self.grey.T)
@@ -192,11 +215,10 @@ class Glance:
         eyes = SIDE_BY_SIDE if self.aspect > 1 else OVER_UNDER
         circles, rims = [], []
         for half in self._halves(eyes):
-            circle = lit_circle(half)
-            rim = rim_of(half, circle) if circle else None
-            if not circle or not rim or rim.seen < 0.2 or rim.dark < 0.85:
+            rim = find_rim(half)
+            if not rim or rim.seen < 0.2 or rim.dark < 0.85:
                 return None
-            circles.append(circle)
+            circles.append(rim.circle)
             rims.append(rim.seen)
         first, second = circles
         if abs(first.radius / second.radius - 1) > 0.08:
@@ -210,13 +232,12 @@ class Glance:
     def _single_view(self) -> Finding:
         if self.is_blank:
             return self._by_edges()
-        circle = lit_circle(self.grey)
-        rim = rim_of(self.grey, circle) if circle else None
-        if circle and rim and rim.dark > 0.93:
+        rim = find_rim(self.grey)
+        if rim and rim.dark > 0.93:
             is_sharp = rim.edge > 0.85 and rim.seen > 0.08 and self._seam < _WRAPS
             if is_sharp or rim.seen > (0.5 if self._seam >= _WRAPS else 0.35):
-                has_hole = rim.seen > _LONG_RIM and blind_centre(self.grey, circle) > 0.9
-                return self._lens(Kind.MIRROR if has_hole else Kind.FISHEYE, [circle], rim.seen)
+                has_hole = rim.seen > _LONG_RIM and blind_centre(self.grey, rim.circle) > 0.9
+                return self._lens(Kind.MIRROR if has_hole else Kind.FISHEYE, [rim.circle], rim.seen)
 
         by_edges = self._by_edges()
         if by_edges.kind in (Kind.SPHERE, Kind.STRIP) or not 0.45 < self.aspect < WIDEST_SPHERE:
@@ -225,10 +246,12 @@ class Glance:
             edge = edge_share(self.grey, mirror)
             if edge > 0.45 and blind_centre(self.grey, mirror) > 0.7:
                 return self._lens(Kind.MIRROR, [mirror], edge)
-        if self._bent_share < (0.7 if has_dark_corners(self.grey) else 0.85):
+        if self.is_photographed or self._bent_share < (
+            0.6 if dark_corners(self.grey) >= 3 else 0.88
+        ):
             return by_edges
-        if circle and rim and rim.dark > 0.9 and rim.edge > 0.6:
-            return self._lens(Kind.FISHEYE, [circle], rim.seen)
+        if rim and rim.dark > 0.9 and rim.edge > 0.6:
+            return self._lens(Kind.FISHEYE, [rim.circle], rim.seen)
         width, height = self.size
         frame = Circle(width / 2, height / 2, math.hypot(width, height) / 2)
         return Finding(Kind.FISHEYE, circles=(frame,), fov=min(2 * self._lines.corner_angle, 200))
@@ -262,7 +285,8 @@ class Glance:
             return _unclear("it seems to be two pictures side by side")
         if shape == 2 and has_poles:
             return _unclear("it has a sphere's shape, but its sides do not meet")
-        if self._may_wrap and is_natural and (is_wide or shape == 2 or (shape and has_poles)):
+        may_wrap = self._may_wrap or (is_wide and self._mismatch < 3 * _SAME_SIDES)
+        if may_wrap and is_natural and (is_wide or shape == 2 or (shape and has_poles)):
             if self.expects_panorama:
                 return panorama
             if is_wide or shape == 2 or self._mismatch < _SAME_SIDES:

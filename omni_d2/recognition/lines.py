@@ -10,7 +10,7 @@ _ROUGHEST = 0.55  # pixels by which a piece may miss its parabola, as a root mea
 _NEAREST = 0.2  # a line nearer the middle than this share of the half diagonal hardly bends
 _BENT = (1.0, 5.0)  # the squared radians from the middle to a corner of a fisheye's picture
 _STRAIGHT = 0.5
-_ROUND = 0.8  # curvature times distance, from which a piece may be of a plate in the middle
+_LEADS_AWAY = 0.4  # the tangent of a piece's angle to the circle about the middle
 
 
 class Lines(NamedTuple):
@@ -46,10 +46,12 @@ def measure_lines(picture: np.ndarray) -> Lines:
 
     # An equidistant lens of focal length f gives a line at distance d a curvature of 2d / 3f².
     squared_angles = -3 * half_curvature[counts] / distance[counts] * corner**2
-    is_round = -2 * half_curvature[counts] * distance[counts] > _ROUND
-    bent = squared_angles[(squared_angles > _BENT[0]) & (squared_angles < _BENT[1]) & ~is_round]
-    others = int((squared_angles < _STRAIGHT).sum())
-    return Lines(len(bent), others, float(np.degrees(np.median(bent) ** 0.5)) if len(bent) else 0)
+    is_bent = (squared_angles > _BENT[0]) & (squared_angles < _BENT[1])
+    angle = float(np.degrees(np.median(squared_angles[is_bent]) ** 0.5)) if is_bent.any() else 0.0
+    # A plate's edge bows outwards too, but it goes round the middle, and a line leads away.
+    leads_away = (np.abs(pieces.real.mean(axis=1)) > _LEADS_AWAY * np.abs(distance))[counts]
+    bent = min(is_bent.sum(), 6 * (is_bent & leads_away).sum())
+    return Lines(int(bent), int((squared_angles < _STRAIGHT).sum()), angle)
 
 
 def _edge_pieces(picture: np.ndarray, length: int) -> np.ndarray:
