@@ -27,7 +27,7 @@ from .stature import DEPTH_SPREAD, STATURE_SPREAD, USUAL_DEPTH, Figures
 
 FEWEST_PLACES = 8
 
-_LEAST_STANDING, _LEAST_AGREEING = 0.6, 0.55
+_LEAST_STANDING, _LEAST_AGREEING = 0.6, 0.65
 _MOST_TILT_ERROR, _MOST_ERROR = 5.0, 0.15  # degrees, and a share of the height or of a distance
 _MOST_FOCAL_ERROR, _MOST_LENS_ERROR = 0.08, 0.04  # a wide lens's error moves its horizon too
 _TILT, _HEIGHT, _DEPTH, _LENS = slice(0, 2), 2, 3, 4
@@ -51,7 +51,7 @@ class Fit:
         camera: with the fitted mount, and any fitted lens.
         used: [N] bool, the sightings that it rests on.
         places: at how many different places those are.
-        agreeing: the share of all people whom it explains, with repeats counted once.
+        agreeing: the share of those who stand whom it explains, with repeats counted once.
         standing: the share of all people who are as slender as one who stands.
         tilt_error: degrees, in the least certain direction.
         height_error, distance_error: as shares. The second is a typical person's.
@@ -146,7 +146,7 @@ def fit_camera(
         problem.camera_at(unknowns),
         used,
         len(set(places[used])),
-        agreeing=weights[used].sum() / weights[is_clear].sum(),
+        agreeing=weights[used].sum() / weights[is_clear & is_slender].sum(),
         standing=weights[is_clear & is_slender].sum() / weights[is_clear].sum(),
         tilt_error=2 * math.degrees(np.linalg.eigvalsh(covariance[_TILT, _TILT])[-1] ** 0.5),
         height_error=2 * covariance[_HEIGHT, _HEIGHT] ** 0.5,

@@ -5,24 +5,27 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from ..conventions import Coverage
 from ..conversion.outcome import Outcome
 from ..detectors import Detector
 from ..detectors.cameras import CameraFinder
-from ..detectors.uprightness import FISHEYE_PITCHES, choose_upright
+from ..detectors.detector import Picture
+from ..detectors.uprightness import upright_lens
 from ..errors import InputError
 from ..geometry import Camera, Equirectangular, Lens, Mount
 from ..geometry.ordinary import is_ordinary
 from ..io.images import image_header, read_image
 from ..io.media import report_passed_over
 from ..predict.inputs import Input
-from ..recognition.kinds import ONE_EYE, Kind
+from ..recognition.circles import Circle
+from ..recognition.kinds import ONE_EYE, Finding, Kind
+from ..recognition.recogniser import Recognised
+from ..recognition.sources import Source
 from ..teaching.frames import choose_frames, open_video
 from ..teaching.pictures import Saved, save_frames
 from ..views.rigs import SharedRig
-from .lenses import field_of_view, with_field_of_view
+from .lenses import field_of_view, radius_at, with_field_of_view
 
 _UPRIGHTNESS_PICTURES = 4
 
@@ -53,21 +56,15 @@ class Footage:
 
 
 class _Finder(CameraFinder):
-    """Also keeps what the cameras of its pictures do not tell, by the names of their files."""
+    """Also keeps what it has `recognised` in each file, which a stitched picture does not tell."""
 
     def __init__(self, detector: Detector) -> None:
         super().__init__(detector)
-        self.rigs: dict[str, SharedRig] = {}
-        self.stereo_pairs: set[str] = set()
+        self.recognised: dict[str, Recognised] = {}
 
-    def _recognise(self, source: Any, name: str) -> Any:
-        recognised = super()._recognise(source, name)
-        finding = recognised.group.finding
-        if finding.eyes != ONE_EYE:
-            self.stereo_pairs.add(name)
-        if finding.kind is Kind.DUAL_FISHEYE and isinstance(rig := recognised.lens(), SharedRig):
-            self.rigs[name] = rig
-        return recognised
+    def _locate_recognised(self, source: Source, name: str) -> tuple[Picture, Camera]:
+        self.recognised[name] = self._recognise(source, name)
+        return super()._locate_recognised(source, name)
 
     def _announce(self, message: str) -> None:
         super()._announce(message.partition(" Its field of view is a guess")[0])
@@ -92,9 +89,11 @@ def gather_footage(
     pictures = _of_commonest_camera(save_frames(frames, scratch, finder, outcome))
     camera, tagged = pictures[0].camera, _tags_of(pictures[0])
     name = str(pictures[0].frame.source.path)
-    if name in finder.stereo_pairs:
+    recognised = finder.recognised.get(name)
+    if recognised and recognised.group.finding.eyes != ONE_EYE:
         raise InputError(f"{name} is a stereo pair, which no camera file describes. Crop one eye.")
-    rig = stated if isinstance(stated, SharedRig) else finder.rigs.get(name)
+    lens = recognised.lens if recognised else stated
+    rig = lens if isinstance(lens, SharedRig) else None
     if rig and fov:
         lenses = (replace(x, camera=with_field_of_view(x.camera, fov)) for x in rig.cameras)
         rig = SharedRig(tuple(lenses))
@@ -147,6 +146,10 @@ def _reversed_bits(index: int) -> str:
 
 
 def _upright(detector: Detector, pictures: list[Saved], lens: Lens) -> Lens:
+    """`lens`, on the mount that recognition would give a fisheye like it."""
+    fov = field_of_view(lens)
+    circle = Circle(lens.centre[0], lens.centre[1], radius_at(lens, fov / 2))
+    finding = Finding(Kind.FISHEYE, circles=(circle,), fov=fov)
     images = [read_image(each.path) for each in pictures[:_UPRIGHTNESS_PICTURES]]
-    mounted = [[replace(lens, mount=Mount(pitch=pitch))] for pitch in FISHEYE_PITCHES]
-    return mounted[choose_upright(detector, images, mounted, [*FISHEYE_PITCHES.values()])][0]
+    alike = upright_lens(detector, finding, (lens.width, lens.height), images)
+    return replace(lens, mount=alike.mount) if isinstance(alike, Camera) else lens

@@ -22,7 +22,7 @@ def varied(camera: Camera, amount: float) -> Camera:
         return camera
     focal = tuple(math.exp(amount) * each for each in camera.focal)
     whole = replace(camera, focal=focal, view=(0.0, 180.0))
-    view = (_angle_at(whole, _radius_at(camera, x)) if 0 < x < 180 else x for x in camera.view)
+    view = (_angle_at(whole, radius_at(camera, x)) if 0 < x < 180 else x for x in camera.view)
     return replace(whole, view=tuple(view))
 
 
@@ -51,8 +51,8 @@ def with_field_of_view(camera: Camera, fov: float) -> Camera:
         raise InputError(f"--fov {fov:g} does not apply to {camera.summary}")
     if is_ordinary(camera) and fov >= 180:
         raise InputError(f"--fov is {fov:g}, but an ordinary photo is less than 180 degrees wide")
-    radius = _radius_at(camera, camera.view[1]) if _has_circle(camera) else camera.width / 2
-    lens = varied(camera, math.log(radius / max(_radius_at(camera, fov / 2), _TOLERANCE)))
+    radius = radius_at(camera, camera.view[1]) if _has_circle(camera) else camera.width / 2
+    lens = varied(camera, math.log(radius / max(radius_at(camera, fov / 2), _TOLERANCE)))
     if abs(field_of_view(lens) - fov) > 0.02 * fov:
         raise InputError(f"--fov is {fov:g}, which {camera.summary} cannot have")
     return replace(lens, guessed=False)
@@ -62,7 +62,7 @@ def _has_circle(lens: Lens) -> bool:
     return lens.view[1] < 180 and not is_ordinary(lens)
 
 
-def _radius_at(lens: Lens, angle: float) -> float:
+def radius_at(lens: Lens, angle: float) -> float:
     """The pixels from the centre to the right, at `angle` degrees from the axis."""
     turn = math.radians(angle)
     ray = torch.tensor([math.sin(turn), 0, math.cos(turn)], dtype=torch.float64)
@@ -70,7 +70,7 @@ def _radius_at(lens: Lens, angle: float) -> float:
 
 
 def _angle_at(lens: Lens, radius: float) -> float:
-    """The inverse of `_radius_at`, also outside the picture. Past the lens's fold, it is 180."""
+    """The inverse of `radius_at`, also outside the picture. Past the lens's fold, it is 180."""
     unbounded = replace(lens, width=0, height=0, view=(0.0, 180.0))
     pixel = torch.tensor([lens.centre[0] + radius, lens.centre[1]], dtype=torch.float64)
     ray, is_valid = unbounded.unproject(pixel)

@@ -11,10 +11,12 @@ from ..detectors import Detector
 from ..engine.progress import progress_bar
 from ..engine.searching import searched
 from ..geometry import Camera
+from ..geometry.ordinary import is_ordinary
 from ..teaching.pictures import Saved
 from ..views.viewer import Shot
 from .fitting import Fit, fit_camera
 from .footage import Footage
+from .lenses import field_of_view
 from .sightings import Sightings
 
 _FRAMES_A_ROUND = 4
@@ -22,6 +24,7 @@ _MOST_SIGHTINGS = 1500
 _PRECISE_TILT, _PRECISE_HEIGHT = 0.5, 0.025  # degrees and a share, at which the search ends early
 _WORTH_A_NEW_SEARCH = 6.0  # degrees by which people lean in the views
 _MOST_NEW_SEARCHES = 2
+_WIDEST_AS_IT_IS = 90.0  # degrees. A narrower photo looks the same to a detector on any mount
 
 logger = logging.getLogger(__name__)
 
@@ -96,5 +99,7 @@ def _detect(detector: Detector, pictures: list[Saved], camera: Camera | None) ->
 
 
 def _is_better(fit: Fit, camera: Camera) -> bool:
+    if is_ordinary(camera) and field_of_view(camera) < _WIDEST_AS_IT_IS:
+        return False
     cosine = torch.dot(fit.camera.mount.to_level[1], camera.mount.to_level[1]).clamp(-1, 1)
     return math.degrees(cosine.acos()) > max(_WORTH_A_NEW_SEARCH, fit.tilt_error)

@@ -9,6 +9,7 @@ STATURE_SPREAD = 0.045  # the standard deviation of adults' heights, as a share 
 # Metres by which the nearest foot, which a box ends at, lies nearer than the top of the head.
 USUAL_DEPTH, DEPTH_SPREAD = 0.12, 0.1
 _EDGE_SPREAD = 0.025  # of a box's edge, as a share of its height
+_LEAN_SPREAD = 0.4  # times the lean's squared sine: the box of one who leans in it is loose
 
 
 class Noise(NamedTuple):
@@ -42,10 +43,14 @@ class Figures:
         return Figures(np.arctan2(sine, cosine), down @ feet.T, -(down @ upwards.T) / sine)
 
     @property
+    def _sideways(self) -> np.ndarray:
+        """The squared part of the vertical that lies across the box."""
+        return 1 - self.drop**2 - self.rise**2
+
+    @property
     def _foreshortening(self) -> np.ndarray:
         """By how many statures the head is nearer than the feet, along the ray to those."""
-        lean_squared = 1 - self.drop**2 - self.rise**2
-        return self.drop**2 + lean_squared / 2
+        return self.drop**2 + self._sideways / 2
 
     def expected_size(self, height: float, stature: np.ndarray | float, depth: float) -> np.ndarray:
         """The `size` of people of that `stature` and `depth`, from `height`. All are metres."""
@@ -75,9 +80,9 @@ class Figures:
         taller = self.expected_size(height, stature * (1 + STATURE_SPREAD), depth)
         deeper = self.expected_size(height, stature, depth + DEPTH_SPREAD)
         edge = np.hypot(_EDGE_SPREAD, pixel / self.size) * expected / self.size
-        return Noise(
-            np.abs(edge) + 1e-6, np.hypot(taller - expected, deeper - expected) / self.size
-        )
+        loose = _LEAN_SPREAD * expected * self._sideways / (1 - self.drop**2).clip(min=1e-6)
+        body = np.linalg.norm([taller - expected, deeper - expected, loose], axis=0)
+        return Noise(np.abs(edge) + 1e-6, body / self.size)
 
     def errors(self, height: float, stature: float, depth: float, noise: Noise) -> np.ndarray:
         """By how many standard deviations of `noise` each is too large for a standing person.

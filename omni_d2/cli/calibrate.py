@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--fov", type=float, metavar="DEGREES", help=fov)
     add("--height", type=float, metavar="METRES", help="the camera's, above the floor")
     add("--person-height", type=float, metavar="METRES", help="people's mean, in shoes (1.75)")
-    add("--frames", type=int, default=60, metavar="N", help="the most to search (%(default)s)")
+    add("--frames", type=int, default=100, metavar="N", help="the most to search (%(default)s)")
     add("--model", default="coco", help="what finds the people (%(default)s)")
     classes = "the model's names for people, if they are unusual"
     add("--classes", nargs="+", default=[], metavar="NAME", help=classes)

@@ -27,6 +27,9 @@ _SHORTEST, _TALLEST = 0.85, 1.25  # shares of the usual height, between which a 
 _SLENDER = 2.6  # height over width, from which a short person is taken for a whole child
 _LEAST_CLEARANCE = 0.4  # metres between the camera's height and a head's, for it to give a distance
 _MOST_LEAN = 25.0  # degrees, up to which a pixel rectangle counts as upright
+_BODY_SHAPE = 0.37  # width over height
+_BODY_POWER = 1.5  # by which those add up along a slant: 1 for a rectangle, and 2 for an ellipse
+_LEAST_ROLL = 0.1  # degrees, from which a spherical box is not one of a level panorama
 _EDGE_PIXELS, _EDGE_SHARE = 2.0, 0.015  # a box that ends this near the picture's edge is cut
 
 
@@ -35,7 +38,8 @@ class Extents:
     """What N boxes span. Rays are float64 unit vectors in the level frame.
 
     Attributes:
-        feet, head: [N, 3] rays through the middles of the lower and upper edges.
+        feet, head: [N, 3] rays through the middles of the lower and upper edges, or a little
+            inside those of a box that leans.
         middle: [N, 3] rays through the centres.
         width: [N] radians across the centres.
         feet_cut, head_cut: [N], whether the picture ends at that edge.
@@ -65,8 +69,7 @@ def box_extents(boxes: Tensor, spherical: Tensor | None, camera: Camera) -> Exte
         rays = _spherical_edges(spherical.double())
     else:
         rays = _rectangle_edges(boxes.double(), camera)
-        lean = _sideways(rays[:, 0], rays[:, 1])[:, 1].abs()
-        is_upright = lean < math.sin(math.radians(_MOST_LEAN)) * rays[:, 4, ::2].norm(dim=1)
+        is_upright = _lean(rays) < math.radians(_MOST_LEAN)
         is_upright &= rays[:, 0, 1] > rays[:, 1, 1]
         is_upright &= bool(camera.grid) or is_ordinary(camera)
         if not is_upright.all():
@@ -80,8 +83,19 @@ def box_extents(boxes: Tensor, spherical: Tensor | None, camera: Camera) -> Exte
         feet - margin * _towards(feet, head),
         head - margin * _towards(head, feet),
     )
-    cut = (~camera.project_level(ray)[1] for ray in (past_feet, past_head))
-    return Extents(feet, head, middle, _angle_between(left, right), *cut)
+    cut = [~camera.project_level(ray)[1] for ray in (past_feet, past_head)]
+
+    # The corners of a body that leans reach past its ends.
+    corners = (_BODY_SHAPE * _lean(rays).tan().clamp(max=1)) ** _BODY_POWER
+    share = (1 - (1 + corners) ** (-1 / _BODY_POWER))[:, None] / 2
+    ends = F.normalize(feet.lerp(head, share)), F.normalize(head.lerp(feet, share))
+    return Extents(*ends, middle, _angle_between(left, right), *cut)
+
+
+def _lean(rays: Tensor) -> Tensor:
+    """[N] radians by which the vertical leans in boxes with the [N, 5, 3] `rays` of their edges."""
+    across = _sideways(rays[:, 0], rays[:, 1])[:, 1].abs()
+    return (across / rays[:, 4, ::2].norm(dim=1).clamp(min=1e-9)).clamp(max=1).asin()
 
 
 def _rectangle_edges(boxes: Tensor, camera: Camera) -> Tensor:
@@ -96,11 +110,10 @@ def _rectangle_edges(boxes: Tensor, camera: Camera) -> Tensor:
 
 
 def _spherical_edges(boxes: Tensor) -> Tensor:
-    """As `_rectangle_edges`. A box reaches as far up and down as its corners do."""
+    """As `_rectangle_edges`. An upright box spans the latitudes that its corners do."""
     half_x, half_y = half_angles(boxes[:, 2:4]).T
-    unrolled = boxes * boxes.new_tensor([1, 1, 1, 1, 0])
-    corners = rays_to_lonlat(spherical_outlines(unrolled, points_per_edge=1))[..., 1]
-    drops = (boxes[:, 1:2] - corners).deg2rad()
+    corners = rays_to_lonlat(spherical_outlines(boxes, points_per_edge=1))[..., 1]
+    drops = (boxes[:, 1:2] - corners).deg2rad() * (boxes[:, 4:].abs() < _LEAST_ROLL)
     down, up, zero = half_y.maximum(drops[:, 2]), half_y.maximum(-drops[:, 0]), 0 * half_x
     across = torch.stack([zero, zero, -half_x, half_x, zero], dim=1)
     along = torch.stack([down, -up, zero, zero, zero], dim=1)
