@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..io.documents import check_version, mapping, reading, text
 from ..io.ledger import STATE_FOLDER
 from ..io.output_folder import OutputFolder
-from ..io.values import number
+from ..io.values import clean_name, number
 
 FORMAT_VERSION = 1
 
@@ -44,7 +44,7 @@ def read_origin(fingerprint: str, output: Path) -> Origin | None:
         check_version(document, FORMAT_VERSION)
         document = {key: value for key, value in document.items() if value is not None}
         return Origin(
-            text(document, "model"),
+            clean_name(document["model"]),
             text(document, "config") or None,
             list(map(str, document["options"])),
             list(map(str, document["classes"])),

@@ -55,6 +55,15 @@ def run(blobs, tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def overhead():
+    """A fisheye's picture, with one person to the right of its centre."""
+    noise = np.random.default_rng(0).integers(70, 130, (32, 32, 1), np.uint8).repeat(3, axis=2)
+    image = cv2.resize(noise, (256, 256))
+    image[np.hypot(*np.mgrid[-128:128, -128:128] + 0.5) > 126] = 0
+    return cv2.ellipse(image, ((200, 128), (14, 50), 90), (0, 0, 255), -1)
+
+
+@pytest.fixture
 def draw():
     """A grey BGR picture with XYXY boxes of sure people, unsure people and balls."""
 

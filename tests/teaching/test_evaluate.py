@@ -2,8 +2,6 @@ import json
 import logging
 from pathlib import Path
 
-import cv2
-import numpy as np
 import pytest
 
 from omni_d2.cli import main
@@ -112,18 +110,16 @@ def test_turning_cuts_objects_for_a_model_of_the_flat_image(score, blobs, draw):
     assert blobs.calls == 2
 
 
-def test_rotated_labels_are_scored_on_the_sphere_with_or_without_a_camera_file(score, run, caplog):
-    noise = np.random.default_rng(0).integers(70, 130, (32, 32, 1), np.uint8).repeat(3, axis=2)
-    image = cv2.resize(noise, (256, 256))
-    image[np.hypot(*np.mgrid[-128:128, -128:128] + 0.5) > 126] = 0
-    cv2.ellipse(image, ((200, 128), (14, 50), 90), (0, 0, 255), -1)
-    write_set([image], [[("person", [200.5, 128.5, 15, 51, 90])]], camera="")
+def test_rotated_labels_are_scored_on_the_sphere_with_or_without_a_camera_file(
+    score, run, overhead
+):
+    write_set([overhead], [[("person", [200.5, 128.5, 15, 51, 90])]], camera="")
     Path("fisheye.yaml").write_text(FISHEYE)
     for options in ([], ["--camera", "fisheye.yaml"]):
         results = score("--detail", "1", *options)
         assert list(results) == ["bbox", "bbox_rectangles"]
         assert results["bbox"]["AP50"] == 100
-    write_set([image], [[("person", (175, 121, 226, 136))]], camera=FISHEYE)
+    write_set([overhead], [[("person", (175, 121, 226, 136))]], camera=FISHEYE)
     assert list(score()) == ["bbox", "bbox_spherical"]
     assert run("evaluate blobs --data data --rotations 2") == 2
 

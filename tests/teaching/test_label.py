@@ -228,3 +228,16 @@ def test_a_rare_guess_gives_way_and_a_common_one_does_not(strays, sizes, tmp_pat
     cameras = [other] * strays + [usual] * (30 - strays)
     groups = group_by_camera([Saved(Frame(Input(path, path)), path, each) for each in cameras])
     assert ([len(group.pictures) for group in groups], groups[0].camera) == (sizes, usual)
+
+
+def test_a_recognised_camera_is_written_as_guessed_by_either_way(run, overhead, small):
+    write_image("in/0.png", overhead)
+    assert run("label blobs in --output set") == run("predict blobs in --output found") == 0
+    note_origin()
+    assert run("convert found converted") == 0
+    camera = load_camera("set/camera.yaml")
+    assert (camera.guessed, camera.wraps) == (True, False)
+    assert load_camera("converted/camera.yaml") == camera
+    assert objects("converted") == objects("set") != {"0": []}
+    line = "train --config-file gscnn/r18_fisheye.yaml --data set"
+    assert run(line, *small, "SOLVER.MAX_ITER", "1") == 0
