@@ -22,7 +22,7 @@ from .fitting import Fit
 from .footage import Footage, gather_footage
 from .picture import draw_calibration
 from .report import report
-from .search import Known, best_fit, search_people
+from .search import Known, search_people
 
 _ROLE = "calibration"
 _OPPOSITE_TURNS = {6: 8, 8: 6}  # each other EXIF orientation undoes itself
@@ -50,8 +50,7 @@ def calibrate_files(
     """
     with OutputFolder(output.parent) as folder:
         footage = gather_footage(detector, inputs, frames, fov, folder.scratch / "frames")
-        sightings = search_people(detector, footage, known)
-        fit = best_fit(sightings, footage, known)
+        sightings, fit = search_people(detector, footage, known)
         camera = _camera_to_write(footage, fit, known)
         lines = report(footage, camera, fit, len(sightings), known)
 
@@ -110,7 +109,7 @@ def _rig_document(rig: SharedRig, panorama: Camera) -> Document:
 def _rounded(document: Document) -> Document:
     """With a mount that a person can read."""
     mount = {
-        key: round(x, 3) if isinstance(x, float) else x
+        key: round(x, 3) + 0.0 if isinstance(x, float) else x
         for key, x in document.get("mount", {}).items()
     }
     return document | {"mount": mount} if mount else document

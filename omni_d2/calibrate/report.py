@@ -21,7 +21,7 @@ def report(footage: Footage, camera: Camera, fit: Fit | None, seen: int, known: 
     if fit and not fit.doubt:
         lines = _of_fit(footage, camera, fit, known)
     else:
-        too_few = f"whole people were seen {seen} times, at fewer than {FEWEST_PLACES} places"
+        too_few = f"the {seen} sightings show people standing at fewer than {FEWEST_PLACES} places"
         reason = fit.doubt if fit else too_few if seen else "no whole person was found"
         mount = camera.mount
         origin = "as it was" if footage.is_tilt_known else "only assumed"

@@ -1,5 +1,6 @@
 """Finds people in ever more frames, until they give a good mount or the frames run out."""
 
+import functools
 import logging
 import math
 from dataclasses import dataclass, replace
@@ -44,49 +45,47 @@ class Known:
     height: float | None = None
 
 
-def search_people(detector: Detector, footage: Footage, known: Known) -> Sightings:
-    """The people in as many of the pictures as it takes, in the pixels of the footage's camera.
+def search_people(
+    detector: Detector, footage: Footage, known: Known
+) -> tuple[Sightings, Fit | None]:
+    """The people in as many of the pictures as it takes, and the camera that they give.
 
     Once they show that the views lean, the pictures are searched again on the better mount.
     """
     camera, pictures, new_searches = footage.camera, footage.pictures, 0
     people: list[Detections] = []
     with progress_bar(None, "Finding people", total=len(pictures), unit=" frames") as bar:
-        while len(people) < len(pictures):
+        while True:
             batch = pictures[len(people) :][:_FRAMES_A_ROUND]
             found = _detect(detector, batch, None if footage.is_posed else camera)
             people += (each[torch.tensor(known.are_people)[each.classes]] for each in found)
             bar.update(len(batch))
             sightings = Sightings.of(people, camera)
-            fit = _fit(sightings, footage, known)
-            if not fit or fit.doubt:
-                is_precise = False
-            elif new_searches < _MOST_NEW_SEARCHES and _is_better(fit, camera):
+            fit = _best_fit(sightings, footage, known)
+            is_done = len(people) == len(pictures) or len(sightings) > _MOST_SIGHTINGS
+            if fit and new_searches < _MOST_NEW_SEARCHES and _is_worth_a_search(fit, camera):
                 camera, people, new_searches = fit.camera, [], new_searches + 1
                 logger.info("Searching again, with the tilt that the people show.")
                 bar.reset()
-                continue
-            else:
-                is_precise = fit.tilt_error < _PRECISE_TILT and fit.height_error < _PRECISE_HEIGHT
-            if is_precise or len(sightings) > _MOST_SIGHTINGS:
-                break
-    return sightings
+            elif is_done or (fit and _is_precise(fit)):
+                return sightings, fit
 
 
-def best_fit(sightings: Sightings, footage: Footage, known: Known) -> Fit | None:
-    """The fit with a lens of its own, if that is open and the people determine it. Else without."""
-    if footage.is_lens_open:
-        fit = _fit(sightings, footage, known, fits_lens=True)
-        if fit and not fit.doubt and fit.is_lens_sure:
-            return replace(fit, camera=replace(fit.camera, guessed=False))
-    return _fit(sightings, footage, known)
+def _best_fit(sightings: Sightings, footage: Footage, known: Known) -> Fit | None:
+    """An open lens is fitted too. If the people do not determine it, it remains a guess."""
+    arguments = sightings, footage.camera, known.person_height, known.height
+    fit_with = functools.partial(fit_camera, *arguments, fits_tilt=not footage.is_posed)
+    fit = fit_with(fits_lens=footage.is_lens_open)
+    if fit is None or not footage.camera.guessed or not footage.is_lens_open:
+        return fit
+    if fit.is_lens_sure and not fit.doubt:
+        return replace(fit, camera=replace(fit.camera, guessed=False))
+    return fit_with(fits_lens=False)
 
 
-def _fit(
-    sightings: Sightings, footage: Footage, known: Known, fits_lens: bool = False
-) -> Fit | None:
-    options = {"fits_tilt": not footage.is_posed, "fits_lens": fits_lens}
-    return fit_camera(sightings, footage.camera, known.person_height, known.height, **options)
+def _is_precise(fit: Fit) -> bool:
+    is_close = fit.tilt_error < _PRECISE_TILT and fit.height_error < _PRECISE_HEIGHT
+    return is_close and not fit.doubt and not fit.camera.guessed
 
 
 def _detect(detector: Detector, pictures: list[Saved], camera: Camera | None) -> list[Detections]:
@@ -98,8 +97,8 @@ def _detect(detector: Detector, pictures: list[Saved], camera: Camera | None) ->
     return list(searched(detector, pictures, prepare, detector.detect, len(pictures) > 1))
 
 
-def _is_better(fit: Fit, camera: Camera) -> bool:
-    if is_ordinary(camera) and field_of_view(camera) < _WIDEST_AS_IT_IS:
+def _is_worth_a_search(fit: Fit, camera: Camera) -> bool:
+    if fit.doubt or (is_ordinary(camera) and field_of_view(camera) < _WIDEST_AS_IT_IS):
         return False
     cosine = torch.dot(fit.camera.mount.to_level[1], camera.mount.to_level[1]).clamp(-1, 1)
     return math.degrees(cosine.acos()) > max(_WORTH_A_NEW_SEARCH, fit.tilt_error)
