@@ -81,7 +81,7 @@ class FlatDetector:
 
     def detect(self, shot: Shot) -> Detections:
         """The objects in `shot`, best first."""
-        return shot.search(self._network)
+        return shot.search(self._network).placed(self.classes)
 
     def fingerprint(self, min_score: float | None) -> str:
         """Of the model, the views, the classes and `min_score`."""

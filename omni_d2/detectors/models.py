@@ -112,7 +112,7 @@ class ModelDetector:
         limit = self.cfg.TEST.DETECTIONS_PER_IMAGE
         if len(found) == limit and found.scores.ge(SURE).all():
             _report_limit(limit)
-        return self._choice(found)
+        return self._choice(found).placed(self.classes)
 
     def fingerprint(self, min_score: float | None) -> str:
         """Of the file MODEL.WEIGHTS, the settings, the classes and `min_score`."""

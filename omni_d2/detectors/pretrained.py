@@ -20,7 +20,7 @@ from .classes import UNUSED, plain_name
 from .hub import weight_files
 
 _LEAST_SCORE = 0.05
-_PADDING = (114, 114, 114)
+_BLACK = (0, 0, 0)  # a DETR takes grey for its own padding, and then misplaces its boxes
 _FEATURE_EXTRACTORS = ("backbone", "encoder")
 _FAMILIES_OF_ANY_SIZE = ("detr", "conditional_detr", "dab-detr", "deformable_detr", "yolos")
 
@@ -43,7 +43,7 @@ class PretrainedModel:
         self.processor, model = _load(folder)
         self.classes = _class_names(model.config.id2label)
 
-        size = dict(self.processor.size)
+        size: dict[str, int] = dict(self.processor.size)
         if "shortest_edge" in size:
             self.input_size = size.get("longest_edge", size["shortest_edge"]), size["shortest_edge"]
         else:
@@ -61,7 +61,7 @@ class PretrainedModel:
     @torch.inference_mode()
     def __call__(self, images: Sequence[np.ndarray]) -> list[tuple[Tensor, Tensor, Tensor]]:
         """For each uint8 RGB image: [N, 4] XYXY pixels, [N] scores and [N] classes."""
-        found = {}
+        found: dict[int, tuple[Tensor, Tensor, Tensor]] = {}
         images = [image if self._any_size else self._padded(image) for image in images]
         for shape in {image.shape for image in images}:
             alike = [index for index, image in enumerate(images) if image.shape == shape]
@@ -80,7 +80,7 @@ class PretrainedModel:
             max(0, round(width / aspect) - height),
             max(0, round(height * aspect) - width),
         )
-        return cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_CONSTANT, value=_PADDING)
+        return cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_CONSTANT, value=_BLACK)
 
     def _find(self, images: list[np.ndarray]) -> list[tuple[Tensor, Tensor, Tensor]]:
         """The `images` have one size."""

@@ -21,7 +21,7 @@ from ..geometry.wrapped_boxes import nearest_turn, rectangle_area
 from ..limits import limit_for
 from .resampling import resize
 from .unwrapping import PanoramaViewer
-from .viewer import Network, View
+from .viewer import Network, Shot, View
 
 _AROUND_OBJECTS = 0.75  # the share of training tiles that are placed around an object
 _LEAST_VISIBLE = 0.4  # the share of an object that a tile must show, or it is no target
@@ -173,7 +173,8 @@ class TiledViewer(PanoramaViewer):
         width = min(largest.width, camera.panorama_width)
         return largest.resized(width, max(1, round(largest.height * width / largest.width)))
 
-    def search(self, view: View, network: Network) -> Detections:
+    def search(self, shot: Shot, network: Network) -> Detections:
+        view = shot.view
         parts, pieces = [Detections.empty(view.camera)], self._pieces(view)
         while batch := list(islice(pieces, self.batch_size)):
             tiles, views = zip(*batch, strict=True)

@@ -1,19 +1,27 @@
 """Shows any camera's image, in upright views, to a network that knows only ordinary photos."""
 
 import functools
+import math
 import threading
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import cv2
 import numpy as np
+import torch
 
+from ..conventions import wrap_degrees
 from ..detections import Detections
-from ..geometry import Camera
-from .layout import choose_views
+from ..geometry import Camera, PanoramaPart
+from .layout import Size, choose_views, fitted_size, photo_views
 from .merging import merge
 from .reprojection import Reprojection
-from .viewer import Network, View, Viewer
+from .viewer import Network, Shot, View, Viewer
 
+_PHOTO_CORNER = 55.0  # degrees from its axis. A lens that sees no further takes ordinary photos
+_PHOTO_ROLL = 30.0
+_PHOTO_DEGREES = 20.0  # the longer side of the panorama that stands for a photo
+_SPARE_DETAIL = 1.25  # an image is kept so much finer than its closest view
 _MAKING_MAPS = threading.Lock()
 
 
@@ -23,44 +31,92 @@ class UprightViewer(Viewer):
 
     Attributes:
         input_size: the (width, height) of the largest picture that the network takes.
-        detail: 2 looks for objects half as large as 1 does. With 0, the image is one view.
+        detail: 2 looks for objects half as large as 1 does. With 0, the image is one flat view.
         batch_size: how many views the network gets at once.
     """
 
-    input_size: tuple[int, int]
+    input_size: Size
     detail: float = 1.0
     batch_size: int = 1
 
     def view_camera(self, camera: Camera) -> Camera:
-        return camera
+        """`camera`, at no larger a size than its views need."""
+        if not self.detail:
+            return camera.resized(*fitted_size(camera, self.input_size))
+        return self._plan(camera).source
 
     def resample(self, image: np.ndarray, camera: Camera, view: Camera) -> np.ndarray:
-        return image
+        method = cv2.INTER_AREA if view.width < image.shape[1] else cv2.INTER_LINEAR
+        return cv2.resize(image, (view.width, view.height), interpolation=method)
 
     def carry_in(self, objects: Detections) -> Detections:
-        return objects
+        return objects.stretched_to(self.view_camera(objects.camera))
 
     def carry_back(self, found: Detections, camera: Camera) -> Detections:
-        return found
-
-    def search(self, view: View, network: Network) -> Detections:
-        camera = view.camera
-        if not self.detail:
-            scale = min(
-                max(self.input_size) / max(camera.width, camera.height),
-                min(self.input_size) / min(camera.width, camera.height),
-            )
-            size = round(camera.width * scale), round(camera.height * scale)
-            return network([View(cv2.resize(view.image, size), camera.resized(*size))])[
-                0
-            ].stretched_to(camera)
-        with _MAKING_MAPS:
-            maps = _maps(camera, self.input_size, self.detail)
-        found = merge(network([View(each.image(view.image), each.target) for each in maps]), camera)
+        """Spherical boxes stay only where what is upright is not so in the image."""
         is_level = not (camera.mount.pitch or camera.mount.roll)
-        return replace(found, spherical=None) if camera.grid and is_level else found
+        if _takes_photos(camera) or (camera.grid and is_level):
+            found = replace(found, spherical=None)
+        return found.stretched_to(camera)[found.scores.argsort(descending=True, stable=True)]
+
+    def search(self, shot: Shot, network: Network) -> Detections:
+        view = shot.view
+        if not self.detail:
+            return network([view])[0]
+        plan = self._plan(shot.camera)
+        with _MAKING_MAPS:
+            maps = plan.maps
+        found, pictures = [], (View(each.image(view.image), each.target) for each in maps)
+        while batch := list(islice(pictures, self.batch_size)):
+            found += network(batch)
+        return merge(found, maps[0].source)
+
+    def _plan(self, camera: Camera) -> "_Plan":
+        with _MAKING_MAPS:
+            return _plan(camera, self.input_size, self.detail)
 
 
-@functools.lru_cache(maxsize=4)
-def _maps(camera: Camera, input_size: tuple[int, int], detail: float) -> list[Reprojection]:
-    return [Reprojection(camera, view) for view in choose_views(camera, input_size, detail)]
+@dataclass(frozen=True)
+class _Plan:
+    """The `views` of an image that is scaled to the size of `source`."""
+
+    source: Camera
+    views: list[PanoramaPart]
+
+    @functools.cached_property
+    def maps(self) -> list[Reprojection]:
+        return [Reprojection(self.source, view) for view in self.views]
+
+
+@functools.lru_cache(maxsize=8)
+def _plan(camera: Camera, input_size: Size, detail: float) -> _Plan:
+    if _takes_photos(camera):
+        camera = _standing_for_photo(camera)
+        views = photo_views(camera, input_size, detail)
+    else:
+        views = choose_views(camera, input_size, detail)
+    finest = max(view.height / (view.latitude[1] - view.latitude[0]) for view in views)
+    zoom = min(1.0, _SPARE_DETAIL * finest * 360 / camera.panorama_width)
+    return _Plan(
+        camera.resized(math.ceil(camera.width * zoom), math.ceil(camera.height * zoom)), views
+    )
+
+
+def _takes_photos(camera: Camera) -> bool:
+    """Whether its image is narrow and upright enough to be shown as it is."""
+    if camera.grid or abs(wrap_degrees(camera.mount.roll)) > _PHOTO_ROLL:
+        return False
+    corners = torch.tensor([[0.0, 0], [0, 1], [1, 0], [1, 1]]) * torch.tensor(
+        [camera.width, camera.height]
+    )
+    rays, valid = camera.unproject(corners)
+    return bool(valid.all() and rays[:, 2].min() > math.cos(math.radians(_PHOTO_CORNER)))
+
+
+def _standing_for_photo(camera: Camera) -> PanoramaPart:
+    """A panorama of the same pixels, whose views are plain crops."""
+    x, y = (
+        _PHOTO_DEGREES / 2 * side / max(camera.width, camera.height)
+        for side in (camera.width, camera.height)
+    )
+    return PanoramaPart(camera.width, camera.height, (-y, y), (-x, x))

@@ -55,7 +55,7 @@ class Shot:
 
     def search(self, network: Network) -> Detections:
         """What `network` finds, in the original image."""
-        return self.viewer.carry_back(self.viewer.search(self.view, network), self.camera)
+        return self.viewer.carry_back(self.viewer.search(self, network), self.camera)
 
 
 class Viewer(ABC):
@@ -79,9 +79,9 @@ class Viewer(ABC):
     def carry_back(self, found: Detections, camera: Camera) -> Detections:
         """Move what was `found` in a view into the pixels of the original `camera`."""
 
-    def search(self, view: View, network: Network) -> Detections:
-        """What `network` finds in `view`, in the view's pixels."""
-        return network([view])[0]
+    def search(self, shot: Shot, network: Network) -> Detections:
+        """What `network` finds in the view of `shot`, in that view's pixels."""
+        return network([shot.view])[0]
 
     def render(self, image: np.ndarray | Path | str, camera: Camera, view: Camera) -> np.ndarray:
         """The picture of `view`, from a BGR `image` of `camera` or from its file.
