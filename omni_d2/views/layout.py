@@ -5,7 +5,7 @@ looks so, through any lens and on any mount. There are three kinds:
 
 - overviews, in which even a person beside the camera fits whole;
 - close views along the horizon, since what is far away is both small and there;
-- views of the poles. A camera above people's heads gets four of the floor, one from each side.
+- views of the poles. A camera above people's heads gets six of the floor, from all sides.
 
 Angles are degrees, and a scale is pixels a degree.
 """
@@ -51,7 +51,7 @@ class _Ring(NamedTuple):
 
 _ZENITH = _Ring(1, 90.0, 90.0)
 _NADIR = _Ring(2, -90.0, 120.0)  # in a single view, a tripod passes for a person
-_FLOOR = _Ring(4, -60.0, 100.0)
+_FLOOR = _Ring(6, -60.0, 84.0)
 
 
 @dataclass(frozen=True)
