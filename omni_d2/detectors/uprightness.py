@@ -22,7 +22,7 @@ from .detector import Detector
 from .flat import FlatDetector
 
 # The logarithm of each mount's odds, before any picture is seen.
-_FISHEYE_PITCHES = {-90.0: 0.3, 0.0: 0.1, -45.0: 0.0, 90.0: -0.3}
+_FISHEYE_PITCHES = {-90.0: 0.45, 0.0: 0.1, -45.0: 0.0, 90.0: -0.3}
 _MIRROR_PITCHES = {-90.0: 0.5, 90.0: 0.0}
 _RIG_ROLLS = (0.0, 90.0, -90.0)
 _UPRIGHT_RIG = 1.5  # of roll 0, in a 2:1 frame. Cameras whose lenses lie sideways pad theirs.

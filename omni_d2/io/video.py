@@ -1,7 +1,8 @@
 """Reads videos a frame at a time, with their true times, and tells what is damaged."""
 
+import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
@@ -117,16 +118,18 @@ class Video:
         does not say how long it is, they are from its beginning.
         """
         if self.length <= _LONGEST_READ_THROUGH:
-            step = max(1, self.length // count if self.length else _UNKNOWN_STEP)
-            chosen = islice(self.frames(), 0, step * count, step)
-            yield from (frame.image for frame in chosen)
+            step = math.ceil(self.length / count) or _UNKNOWN_STEP
+            chosen = self.numbered_frames(lambda index: index % step == 0)
+            yield from (frame.image for _, frame in islice(chosen, count))
             return
         reformatter = VideoReformatter()
         with self._opened() as (container, stream):
             stream.thread_count = 1
             for index in range(count):
                 seconds = Fraction(2 * index + 1, 2 * count) * self.length / self.rate
-                container.seek((stream.start_time or 0) + int(seconds / self.tick), stream=stream)
+                stamp = (stream.start_time or 0) + int(seconds / self.tick)
+                with suppress(av.FFmpegError):  # then it reads on from where it is
+                    container.seek(stamp, stream=stream)
                 for frame in islice(_Decoding(container, stream, 1 / self.rate).frames(), 1):
                     yield self._shown(frame, reformatter)
 

@@ -86,7 +86,7 @@ def find_rim(picture: np.ndarray) -> Rim | None:
 
     def merit(rim: Rim) -> float:
         x, y, radius = rim.circle
-        return rim.seen * rim.edge * rim.dark**2 * _centredness(complex(x, y), radius, picture)
+        return rim.seen * rim.edge**4 * rim.dark**2 * _centredness(complex(x, y), radius, picture)
 
     return max(rims, key=merit, default=None)
 

@@ -47,7 +47,7 @@ def side_mismatch(picture: np.ndarray) -> float:
 def breaks_in_middle(picture: np.ndarray) -> bool:
     """Whether the two middle columns of `picture` differ far more than those beside them."""
     middle = picture.shape[1] // 2
-    steps = np.abs(np.diff(picture[:, middle - 4 : middle + 4], axis=1)).mean(axis=0)
+    steps = np.median(np.abs(np.diff(picture[:, middle - 4 : middle + 4], axis=1)), axis=0)
     return bool(steps[3] > 3 * np.median(steps) + 2)
 
 
@@ -82,7 +82,7 @@ def twin_likeness(first: np.ndarray, second: np.ndarray) -> float:
         return 0.0
     left, right = (_softened(x - cv2.blur(x, (7, 3))) for x in (left, right))
     (across, down), (width, height) = _MOST_DISPARITY, _EYE_SIZE
-    padded = np.pad(right, ((down, down), (across, across + width // 2)), mode="wrap")
+    padded = np.pad(right, ((down, down + height // 2), (across, across + width // 2)), mode="wrap")
 
     def best_match(block: np.ndarray, x: int, y: int) -> float:
         window = padded[y : y + _BLOCK + 2 * down, x : x + _BLOCK + 2 * across]
@@ -94,7 +94,9 @@ def twin_likeness(first: np.ndarray, second: np.ndarray) -> float:
         if cv2.norm(block) > _FAINTEST * _BLOCK:
             textured += 1
             match = best_match(block, x, y)
-            matched += match > _LEAST_MATCH and match > best_match(block, x + width // 2, y) + 0.15
+            elsewhere = (x + width // 2, y), (x, y + height // 2)
+            if match > _LEAST_MATCH:
+                matched += all(match > best_match(block, *place) + 0.15 for place in elsewhere)
     return matched / max(textured, 12)
 
 

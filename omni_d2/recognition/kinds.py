@@ -139,7 +139,7 @@ class Glance:
             return False
         if other.kind is Kind.STRIP:  # something close to the lenses can break its seam
             return eye._mismatch < 4 * _SAME_SIDES
-        return eye._pole_detail < _POLE and eye._may_wrap
+        return eye._pole_detail < (_POLE if eye._may_wrap else _POLE / 4)
 
     def _allows_lens(self, own: Finding, other: Finding) -> bool:
         if own.circles:
@@ -153,7 +153,8 @@ class Glance:
             return False
         if other.rim < _LONG_RIM:
             bent, others, _ = self._lines
-            return others < (3 * bent + 24 if dark_corners(self.grey) >= 2 else 2 * bent + 6)
+            dark = dark_corners(self.grey)
+            return dark >= 3 or others < (3 * bent + 24 if dark == 2 else 2 * bent + 6)
         circles = [each.scaled(1 / self.zoom[0]) for each in other.circles]
         if len(circles) > 1:
             return dark_corners(self.grey) >= 3
@@ -191,7 +192,7 @@ class Glance:
         eyes = max(likeness, key=likeness.__getitem__)
         if likeness[eyes] >= _TWINS:
             return eyes
-        if likeness[eyes] < _MAY_BE_TWINS:
+        if likeness[eyes] < _MAY_BE_TWINS or not cues.looks_natural(self.grey):
             return ONE_EYE
         # Near things leave few blocks alike, so another sign must come with those.
         is_two_wide = self.aspect > WIDEST_SPHERE and self._seam < _MAY_WRAP
@@ -272,29 +273,30 @@ class Glance:
         if self._seam >= 1.5 * _WRAPS:
             if has_poles or self.expects_panorama:
                 return panorama
-            return _unclear("its sides meet, but its top and bottom are no poles")
+            return unclear("its sides meet, but its top and bottom are no poles")
         if self.is_photographed:
             return Finding(Kind.PHOTO)
 
         is_natural = not self.is_blank and cues.looks_natural(self.grey)
         if not is_natural and (shape == 2 or self.expects_panorama):
             return panorama
+        if shape == 2 and not self._may_wrap and self._is_split(SIDE_BY_SIDE):
+            return unclear("it seems to be two pictures side by side")
         if shape == 2 and has_poles and (self._may_wrap or self.expects_panorama):
             return panorama
-        if shape == 2 and self._is_split(SIDE_BY_SIDE):
-            return _unclear("it seems to be two pictures side by side")
         if shape == 2 and has_poles:
-            return _unclear("it has a sphere's shape, but its sides do not meet")
+            return unclear("it has a sphere's shape, but its sides do not meet")
         may_wrap = self._may_wrap or (is_wide and self._mismatch < 3 * _SAME_SIDES)
         if may_wrap and is_natural and (is_wide or shape == 2 or (shape and has_poles)):
             if self.expects_panorama:
                 return panorama
             if is_wide or shape == 2 or self._mismatch < _SAME_SIDES:
-                return _unclear("its sides show too little to tell whether they meet")
+                return unclear("its sides show too little to tell whether they meet")
         return Finding(Kind.PHOTO)
 
 
-def _unclear(doubt: str) -> Finding:
+def unclear(doubt: str) -> Finding:
+    """No kind, for the reason `doubt`."""
     return Finding(Kind.UNCLEAR, doubt=doubt)
 
 

@@ -14,7 +14,7 @@ from ..geometry import Camera
 from ..io.media import is_video
 from ..views.rigs import SharedRig
 from .groups import Group, find_groups
-from .kinds import GLANCE_PIXELS, Glance, Kind
+from .kinds import GLANCE_PIXELS, Glance, Kind, unclear
 from .sources import SAMPLES, Size, Source, sources_by_size, spread
 
 _MOST_REMEMBERED = 16  # cameras of one size, among images that come one by one
@@ -87,7 +87,11 @@ class Recogniser:
             return self._by_earlier_ones(glance, source)
         if camera is None and glance.finding.circles:
             camera = _taking(glance, self._rare(place, source.size))
-        return camera or _alone(glance, source)
+        camera = camera or _alone(glance, source)
+        if camera.group.finding.kind is Kind.PHOTO and _are_strips(known):
+            doubt = unclear("it lies among 360-degree strips, but its sides do not meet")
+            return Recognised(Group(doubt, (), False), [])
+        return camera
 
     def _by_earlier_ones(self, glance: Glance, source: Source) -> Recognised:
         """Only what some pictures of a camera fail to show is remembered: a lens, or a seam."""
@@ -138,6 +142,10 @@ class Recogniser:
 
 def _taking(glance: Glance, cameras: Sequence[Recognised]) -> Recognised | None:
     return next((each for each in cameras if each.group.takes(glance)), None)
+
+
+def _are_strips(cameras: Sequence[Recognised]) -> bool:
+    return any(each.group.is_usual and each.group.finding.kind is Kind.STRIP for each in cameras)
 
 
 def _alone(glance: Glance, source: Source) -> Recognised:
