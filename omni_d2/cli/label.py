@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _COUNT, _SURE, _UNSURE = 300, 0.85, 0.4
 _NEXT = (
-    "Next, train a fast model on it: omni-d2 train --config-file configs/gscnn/r18_fast.yaml "
+    "Next, train a fast model on it: omni-d2 train --config-file configs/gscnn/r18_student.yaml "
     "--data D. To correct the labels in a labelling tool first: omni-d2 convert D FOLDER."
 )
 
@@ -87,6 +87,5 @@ def report(written: Sequence["Written"], outcome: "Outcome") -> int:
     print(f"To look at the labels: omni-d2 check {folder} --draw samples")
     if first.camera.mount.height and len(first.classes) == 1:
         print(f"To train OmniDRL: {train}omnidrl/fast.yaml")
-    config = "r18_fast" if first.camera.grid else "r18_fisheye"
-    print(f"Next, train a fast model: {train}gscnn/{config}.yaml")
+    print(f"Next, train a fast model: {train}gscnn/r18_student.yaml")
     return int(bool(outcome.failures))

@@ -32,6 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     from ..predict.inputs import find_inputs
     from ..predict.job import predict_files
+    from ..predict.origin import Origin, write_origin
     from ..views.rigs import load_camera_or_rig
 
     camera = load_camera_or_rig(arguments.camera) if arguments.camera else None
@@ -39,6 +40,15 @@ def run(arguments: argparse.Namespace) -> int:
     detector = detector_from(arguments)
     options = arguments.min_score, not arguments.no_pictures
     summary = predict_files(detector, inputs, arguments.output, *options)
+    model = (
+        arguments.model,
+        arguments.config_file,
+        arguments.set,
+        arguments.classes,
+        arguments.detail,
+    )
+    fingerprint = detector.fingerprint(arguments.min_score)
+    write_origin(Origin(*model, arguments.camera), fingerprint, arguments.output)
     print(f"{summary.detections} detections are in {summary.table}")
     if summary.failures:
         print(f"{len(summary.failures)} of {len(inputs)} files could not be read whole.")

@@ -58,6 +58,13 @@ _LEARNED_WITH = (
         for key in ("SPACE", "RECTANGLES.", "CROP_", "UPRIGHT_", "RELATIVE_", "SEEDS.PIXELS")
     ),
 )
+_FITTED: tuple[str, ...] = ("MODEL.BOX_TYPE", "TEST.OVERLAPS")
+_FITTED += tuple(f"INPUT.{key}" for key in ("HEIGHT", "ROW_HEIGHTS", "LATITUDE", "ROTATION"))
+_FITTED_IF_UNSET = (
+    "INPUT.WIDTH",
+    "MODEL.ANCHOR_GENERATOR.SIZES",
+    "MODEL.ANCHOR_GENERATOR.ASPECT_RATIOS",
+)
 _PER_RUN = ("MODEL.DEVICE", "MODEL.WEIGHTS", "MODEL.PRECISION", "MODEL.ROI_HEADS.NUM_CLASSES")
 
 logger = logging.getLogger(__name__)
@@ -96,7 +103,8 @@ def check_config(cfg: CfgNode) -> None:
                 f"{key} is {values[key]}, but should be {' or '.join(map(str, names))}"
             )
     for key in _POSITIVE:
-        if values[key] < 1:
+        is_to_be_fitted = key == "INPUT.WIDTH" and cfg.INPUT.FIT_VIEW and not values[key]
+        if values[key] < 1 and not is_to_be_fitted:
             raise InputError(f"{key} is {values[key]}, but should be positive")
     if not cfg.TEST.OVERLAPS or set(cfg.TEST.OVERLAPS) - OVERLAPS.keys():
         raise InputError(f"TEST.OVERLAPS is {cfg.TEST.OVERLAPS}, but takes {list(OVERLAPS)}")
@@ -107,11 +115,28 @@ def check_config(cfg: CfgNode) -> None:
     band = cfg.INPUT.LATITUDE
     if len(band) != 2 or not -90 <= band[0] < band[1] <= 90:
         raise InputError(f"INPUT.LATITUDE is {band}, but should be [south, north] in degrees")
+    _check_view(cfg)
     method_of(cfg).check_config()
     changed = changed_from_stock(cfg)
     for key, advice in REPLACED.items():
         if key in changed:
             logger.warning(f"{key} has no effect in omni_d2. {advice}")
+
+
+def _check_view(cfg: CfgNode) -> None:
+    view = cfg.INPUT
+    if not all(isinstance(rows, int) and 0 < rows <= LONGEST_SIDE for rows in view.ROW_HEIGHTS):
+        raise InputError(f"INPUT.ROW_HEIGHTS is {view.ROW_HEIGHTS}, but takes counts of rows")
+    if not 0 <= view.ZOOM <= 1:
+        raise InputError(f"INPUT.ZOOM is {view.ZOOM}, but should be from 0 to 1")
+    has_rectangles = cfg.MODEL.BOX_TYPE in ("wrapped", "planar")
+    if (view.FIT_VIEW or view.ROW_HEIGHTS or view.ZOOM) and (
+        not has_rectangles or view.TILE_SIZE or view.ROTATION == "full"
+    ):
+        raise InputError(
+            "INPUT.FIT_VIEW, ROW_HEIGHTS and ZOOM need wrapped or planar boxes, and take neither "
+            "INPUT.TILE_SIZE nor INPUT.ROTATION full"
+        )
 
 
 def _check_architecture(cfg: CfgNode) -> None:
@@ -121,6 +146,16 @@ def _check_architecture(cfg: CfgNode) -> None:
             f"The config describes a {name}, which has no seam-free form. Use a Faster R-CNN or "
             "Mask R-CNN config."
         )
+
+
+def adopt_fitted_view(cfg: CfgNode, trained: Mapping[str, Any]) -> None:
+    """If `cfg` would fit its view to the data, give it that of a model with `trained` settings."""
+    if not cfg.INPUT.FIT_VIEW:
+        return
+    cfg.INPUT.FIT_VIEW, own = False, dict(leaves(cfg))
+    before: dict[str, Any] = {**dict(leaves(get_cfg())), "INPUT.ROW_HEIGHTS": [], **trained}
+    for key in (*_FITTED, *(key for key in _FITTED_IF_UNSET if not own[key])):
+        cfg.merge_from_list([key, repr(before[key])])
 
 
 def check_against_training(

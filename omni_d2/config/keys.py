@@ -65,6 +65,12 @@ def add_omni_config(cfg: CfgNode) -> None:
     # a multiple of the backbone's coarsest stride. Height 0 keeps degrees square.
     cfg.INPUT.WIDTH = 1280
     cfg.INPUT.HEIGHT = 0
+    # Cut that picture into equal bands of rows, and scale each to its own height, from the top.
+    cfg.INPUT.ROW_HEIGHTS = []
+    # Choose the view from the training data: the image itself where that shows people upright, and
+    # else a panorama; HEIGHT and ROW_HEIGHTS; WIDTH if it is 0; and MODEL.ANCHOR_GENERATOR's SIZES
+    # and ASPECT_RATIOS if they are empty. A trained model keeps the choice.
+    cfg.INPUT.FIT_VIEW = False
     # Train on square tiles of this side, and predict in such tiles, at full and each half scale.
     # INPUT.WIDTH is then only a limit. For wrapped boxes; 0 takes panoramas whole.
     cfg.INPUT.TILE_SIZE = 0
@@ -80,6 +86,8 @@ def add_omni_config(cfg: CfgNode) -> None:
     cfg.INPUT.MAX_TILT = 180.0
     # Brightness, contrast and colour balance vary by up to this share in training.
     cfg.INPUT.COLOR_JITTER = 0.0
+    # The view's size varies by up to about this share in training. Not for spherical boxes.
+    cfg.INPUT.ZOOM = 0.0
     # This share of the training images is cut down to the rows that hold objects, which saves the
     # time spent on sky and ground. The others teach that background. Not for spherical boxes.
     cfg.INPUT.BAND_SHARE = 0.0

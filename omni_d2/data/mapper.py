@@ -52,8 +52,8 @@ class PanoramaMapper:
         tiling: if given, training takes one tile of each view.
         latitude: the (south, north) band of the views, and of records without a camera.
         image_format: "BGR" or "RGB".
-        rotation, max_tilt, flip, color_jitter, band_share: as INPUT.ROTATION, MAX_TILT,
-            RANDOM_FLIP, COLOR_JITTER and BAND_SHARE.
+        rotation, max_tilt, flip, color_jitter, band_share, zoom: as INPUT.ROTATION, MAX_TILT,
+            RANDOM_FLIP, COLOR_JITTER, BAND_SHARE and ZOOM.
     """
 
     @configurable
@@ -71,6 +71,7 @@ class PanoramaMapper:
         flip: str = "horizontal",
         color_jitter: float = 0.0,
         band_share: float = 0.0,
+        zoom: float = 0.0,
     ) -> None:
         if is_train and rotation == "full" and latitude != FULL_SPHERE:
             raise InputError(
@@ -80,7 +81,7 @@ class PanoramaMapper:
         self.is_train, self.viewer, self.targets, self.tiling = is_train, viewer, targets, tiling
         self.latitude, self.image_format = latitude, image_format
         self.rotation, self.max_tilt, self.flip = rotation, max_tilt, flip
-        self.color_jitter, self.band_share = color_jitter, band_share
+        self.color_jitter, self.band_share, self.zoom = color_jitter, band_share, zoom
 
     @classmethod
     def from_config(cls, cfg: CfgNode, is_train: bool = True) -> dict[str, Any]:
@@ -94,6 +95,7 @@ class PanoramaMapper:
             "flip": cfg.INPUT.RANDOM_FLIP,
             "color_jitter": cfg.INPUT.COLOR_JITTER,
             "band_share": cfg.INPUT.BAND_SHARE,
+            "zoom": cfg.INPUT.ZOOM,
         }
 
     def __call__(self, record: Record, random: Generator | None = None) -> Input:
@@ -124,6 +126,8 @@ class PanoramaMapper:
 
         image = self.viewer.render(record["file_name"], camera, labels.camera)
         image, labels = self._turn(image, labels.in_own_frame(), random)
+        if self.zoom:
+            image, labels = augmentation.zoom_randomly(image, labels, self.zoom, random)
         if len(labels) and random.random() < self.band_share:
             return augmentation.crop_to_random_band(image, labels, _HEIGHT_MULTIPLE, random)
         return image, labels

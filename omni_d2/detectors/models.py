@@ -18,7 +18,7 @@ from ..checkpoints import Checkpoint, ModelDescription, load_exactly, read_check
 from ..checkpoints.description import band_camera
 from ..checkpoints.loading import class_count
 from ..checkpoints.reading import local_file
-from ..config.checks import changed_from_stock, check_against_training
+from ..config.checks import adopt_fitted_view, changed_from_stock, check_against_training
 from ..config.hardware import autocast, pick_precision
 from ..config.libraries import quieten_libraries
 from ..config.loading import load_config, restore_config
@@ -40,6 +40,7 @@ from .flat import FlatDetector
 _BOXES_ONLY = ("MODEL.MASK_ON", "False", "MODEL.KEYPOINT_ON", "False")
 # Fingerprints are stored with results, so a key that a release adds must not change them.
 _NOT_IN_FINGERPRINT = ("MODEL.DEVICE", "MODEL.WEIGHTS", "INPUT.UNWRAPPED")
+_IN_FINGERPRINT_IF_SET = ("INPUT.FIT_VIEW", "INPUT.ROW_HEIGHTS", "INPUT.ZOOM")
 _UNSEARCHED_DEGREES = 2  # of an image's latitudes, from which on a warning is due
 
 logger = logging.getLogger(__name__)
@@ -120,6 +121,7 @@ class ModelDetector:
             key: value
             for key, value in changed_from_stock(self.cfg).items()
             if key.startswith(("MODEL.", "INPUT.", "TEST.")) and key not in _NOT_IN_FINGERPRINT
+            if value or key not in _IN_FINGERPRINT_IF_SET
         }
         with local_file(self.cfg.MODEL.WEIGHTS).open("rb") as file:
             digest = hashlib.file_digest(file, "sha256")
@@ -185,6 +187,7 @@ def _config(stored: Checkpoint, file: Path | str | None, options: Sequence[str])
     else:
         band = ("INPUT.LATITUDE", str(settings["INPUT.LATITUDE"]))
         cfg = load_config(file, [*_BOXES_ONLY, *band, *options])
+        adopt_fitted_view(cfg, settings)
     check_against_training(cfg, settings)
     return cfg
 

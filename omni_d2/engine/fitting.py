@@ -12,6 +12,7 @@ from ..data import register_dataset
 from ..errors import InputError
 from ..labels import Description
 from ..methods import method_of
+from .view_fitting import fit_view
 
 Data = Path | str | Description
 
@@ -19,7 +20,7 @@ Data = Path | str | Description
 def fit_to_data(
     cfg: CfgNode, data: Data | None, trained_classes: Sequence[str] = (), eval_only: bool = False
 ) -> list[str]:
-    """Set the data sets, the number of classes and the latitudes in `cfg`, and check them.
+    """Set the data sets, the number of classes, the latitudes and any fitted view in `cfg`.
 
     Args:
         data: a data set, whose splits are registered as `data_<split>`. They replace cfg.DATASETS
@@ -33,6 +34,10 @@ def fit_to_data(
     if data is not None:
         _use_data(cfg, data, trained_classes)
     classes = _adopt_metadata(cfg, trained_classes, eval_only)
+    if cfg.INPUT.FIT_VIEW:
+        if not cfg.DATASETS.TRAIN:
+            raise InputError("INPUT.FIT_VIEW needs a training set, or a checkpoint of omni_d2")
+        fit_view(cfg)
     method_of(cfg).derive_data()
     return classes
 

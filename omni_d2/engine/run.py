@@ -18,7 +18,7 @@ from ..checkpoints import (
     load_for_fine_tuning,
     read_checkpoint,
 )
-from ..config.checks import changed_from_stock, check_against_training
+from ..config.checks import adopt_fitted_view, changed_from_stock, check_against_training
 from ..config.hardware import pick_precision
 from ..config.libraries import quieten_libraries
 from ..data import register_whu
@@ -100,6 +100,8 @@ def _run(
     seed_all_rng(None if cfg.SEED < 0 else cfg.SEED + comm.get_rank())
     checkpoint, resume = _starting_point(cfg, eval_only, resume)
     trained = checkpoint.description if checkpoint and (eval_only or resume) else None
+    if trained:
+        adopt_fitted_view(cfg, trained.settings)
     classes = fit_to_data(cfg, data, trained.classes if trained else (), eval_only)
     if trained:
         check_against_training(cfg, trained.settings, _SHAPE_TRAINING if resume else _SHAPE_SCORES)

@@ -13,6 +13,7 @@ from ..data.mapper import network_panorama
 from ..errors import InputError
 from ..evaluation import PanoramaEvaluator
 from ..geometry import Camera
+from ..views.squeezing import SqueezedViewer
 from ..views.tiles import TiledViewer, Tiling
 from ..views.unwrapping import PanoramaViewer
 from ..views.viewer import FlatViewer, Viewer
@@ -37,6 +38,10 @@ class _BoxDetection(Method):
         if self.cfg.TEST.ROTATIONS and camera is not None and not camera.wraps:
             raise InputError(f"TEST.ROTATIONS needs 360-degree panoramas, and {name} has none")
 
+    def _squeezed(self, viewer: Viewer) -> Viewer:
+        heights = tuple(self.cfg.INPUT.ROW_HEIGHTS)
+        return SqueezedViewer(viewer, heights) if heights else viewer
+
     def _refuse_tiles(self) -> None:
         if self.cfg.INPUT.TILE_SIZE:
             raise InputError("INPUT.TILE_SIZE needs wrapped boxes")
@@ -56,7 +61,7 @@ class WrappedDetection(_BoxDetection):
     def viewer(self) -> Viewer:
         cfg = self.cfg
         if self._tiling is None:
-            return PanoramaViewer(network_panorama(cfg))
+            return self._squeezed(PanoramaViewer(network_panorama(cfg)))
         return TiledViewer(
             network_panorama(cfg),
             self._tiling,
@@ -119,7 +124,7 @@ class FlatDetection(_BoxDetection):
     """Rectangles in a flat picture, as in stock detectron2."""
 
     def viewer(self) -> Viewer:
-        return FlatViewer(network_panorama(self.cfg))
+        return self._squeezed(FlatViewer(network_panorama(self.cfg)))
 
     def mapper(self, is_train: bool) -> PanoramaMapper:
         return PanoramaMapper(self.cfg, is_train, viewer=self.viewer(), targets=planar_targets)

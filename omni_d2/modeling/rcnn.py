@@ -66,7 +66,7 @@ class PanoramaRCNN(GeneralizedRCNN):
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
         panorama = network_panorama(cfg)
-        resizing_serves = not (cfg.INPUT.TILE_SIZE or cfg.INPUT.UNWRAPPED)
+        resizing_serves = not (cfg.INPUT.TILE_SIZE or cfg.INPUT.UNWRAPPED or cfg.INPUT.ROW_HEIGHTS)
         return super().from_config(cfg) | {
             "spaces": BoxSpaces.from_config(cfg),
             "input_size": (panorama.height, panorama.width) if resizing_serves else None,

@@ -16,6 +16,8 @@ from ..geometry import Camera, Equirectangular, rotation_matrix
 from ..geometry.rotations import compose, rotate
 from .resampling import sample
 
+_COARSEST_STRIDE = 32
+
 
 def or_global(random: Generator | None) -> Generator:
     """`random`, or else a generator that follows numpy's global seed, which detectron2 sets."""
@@ -74,6 +76,20 @@ def crop_to_random_band(
     boxes = objects.boxes - objects.boxes.new_tensor([0, top, 0, top])
     camera = objects.camera.grid.band(top, top + rows)
     return image[top : top + rows], replace(objects, camera=camera, boxes=boxes)
+
+
+def zoom_randomly(
+    image: np.ndarray, objects: Detections, strength: float, random: Generator
+) -> tuple[np.ndarray, Detections]:
+    """Scale `image` and its `objects` by up to about the share `strength`, and a little unevenly.
+
+    Both sides become multiples of any backbone's stride.
+    """
+    zoom = np.exp(strength * (random.uniform(-1, 1) + random.uniform(-0.3, 0.3, 2)))
+    cells = (zoom * image.shape[1::-1] / _COARSEST_STRIDE).round().clip(min=1)
+    width, height = (int(count) * _COARSEST_STRIDE for count in cells)
+    zoomed = cv2.resize(image, (width, height), interpolation=cv2.INTER_LINEAR)
+    return zoomed, objects.stretched_to(objects.camera.resized(width, height))
 
 
 def turn_upside_down(image: np.ndarray, objects: Detections) -> tuple[np.ndarray, Detections]:

@@ -11,19 +11,14 @@ Angles are degrees, and a scale is pixels a degree.
 """
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
-from ..geometry import Camera, Mount, PanoramaPart, rays_to_lonlat
+from ..geometry import Camera, Mount, PanoramaPart
+from .field import Field, Span
 
-Span = tuple[float, float]  # (west, east) or (south, north)
 Size = tuple[int, int]  # (width, height)
-
-_PROBES = 257  # each way across the image
-_LEAST_GAP = 5.0  # of longitudes. With a narrower one, a camera sees all round
 
 _OVERVIEW_PIXELS = 0.7e6  # of all overviews together
 _OVERVIEW_ZOOM = 1.3  # times the camera's own scale, at most
@@ -54,38 +49,6 @@ _NADIR = _Ring(2, -90.0, 120.0)  # in a single view, a tripod passes for a perso
 _FLOOR = _Ring(6, -60.0, 84.0)
 
 
-@dataclass(frozen=True)
-class _Field:
-    """What a camera sees, as [P] level longitudes and latitudes."""
-
-    lon: np.ndarray
-    lat: np.ndarray
-
-    @classmethod
-    def of(cls, camera: Camera) -> "_Field":
-        shares = torch.linspace(0, 1, _PROBES, dtype=torch.float64)
-        pixels = torch.cartesian_prod(shares * camera.width, shares * camera.height)
-        rays, valid = camera.unproject_level(pixels)
-        return cls(*rays_to_lonlat(rays[valid]).numpy().T)
-
-    @property
-    def latitudes(self) -> Span:
-        return float(self.lat.min()), float(self.lat.max())
-
-    def longitudes(self, band: Span) -> Span:
-        """Those that it sees within the latitudes `band`. East may lie past 180."""
-        lon = np.sort(self.lon[(self.lat >= band[0]) & (self.lat <= band[1])])
-        gaps = np.diff(lon, prepend=lon[-1] - 360)
-        if gaps.max() < _LEAST_GAP:
-            return -180.0, 180.0
-        west = float(lon[gaps.argmax()])
-        return west, west + 360 - float(gaps.max())
-
-    def between(self, west: float, east: float) -> "_Field":
-        inside = (self.lon - west) % 360 <= east - west
-        return _Field(self.lon[inside], self.lat[inside])
-
-
 def choose_views(camera: Camera, input_size: Size, detail: float = 1.0) -> list[PanoramaPart]:
     """Overlapping views that cover all that `camera` sees.
 
@@ -93,7 +56,7 @@ def choose_views(camera: Camera, input_size: Size, detail: float = 1.0) -> list[
         input_size: the (width, height) in pixels that no view exceeds.
         detail: multiplies the scale of the close views.
     """
-    field, native = _Field.of(camera), camera.panorama_width / 360
+    field, native = Field.of(camera), camera.panorama_width / 360
     south, north = field.latitudes
     poles = [pitch for pitch, far in ((-90.0, -south), (90.0, north)) if far > _NEAR_POLE]
     band = (
@@ -125,7 +88,7 @@ def photo_views(photo: PanoramaPart, input_size: Size, detail: float = 1.0) -> l
         photo: a narrow panorama with square pixels, which stands for it.
         input_size, detail: as for `choose_views`.
     """
-    field, native = _Field.of(photo), photo.width / photo.west_and_span[1]
+    field, native = Field.of(photo), photo.width / photo.west_and_span[1]
     whole = photo.resized(*fitted_size(photo, input_size))
     affordable = _affordable(_CLOSE_PIXELS, field, photo.latitude, 2 * _CLOSE_OVERLAP)
     finest = min(detail * min(_OVERVIEW_ZOOM * native, affordable), _MOST_ZOOM * native)
@@ -143,7 +106,7 @@ def fitted_size(camera: Camera, input_size: Size) -> Size:
 
 
 def _close_views(
-    field: _Field, limits: Span, native: float, coarsest: float, input_size: Size, detail: float
+    field: Field, limits: Span, native: float, coarsest: float, input_size: Size, detail: float
 ) -> list[PanoramaPart]:
     usual_band = _near_horizon(limits, _CLOSE_HEIGHT)
     usual = min(_CLOSE_ZOOM * native, _affordable(_CLOSE_PIXELS, field, usual_band, _CLOSE_OVERLAP))
@@ -162,7 +125,7 @@ def _scales(coarsest: float, finest: float) -> list[float]:
     return np.geomspace(coarsest, finest, steps + 1)[1:].tolist()
 
 
-def _affordable(pixels: float, field: _Field, band: Span, overlap: float) -> float:
+def _affordable(pixels: float, field: Field, band: Span, overlap: float) -> float:
     """The scale at which views of the latitudes `band` have so many `pixels`."""
     west, east = field.longitudes(band)
     area = (east - west) * _squeeze(band) * (band[1] - band[0])
@@ -181,7 +144,7 @@ def _squeeze(band: Span) -> float:
 
 
 def _tiles(
-    field: _Field, limits: Span, height: float, scale: float, size: Size, overlap: float
+    field: Field, limits: Span, height: float, scale: float, size: Size, overlap: float
 ) -> list[PanoramaPart]:
     """Views of at most `size` pixels, of a band of that `height` within the latitudes `limits`."""
     usual_band = _near_horizon(limits, height)

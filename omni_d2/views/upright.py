@@ -8,18 +8,15 @@ from itertools import islice
 
 import cv2
 import numpy as np
-import torch
 
-from ..conventions import wrap_degrees
 from ..detections import Detections
 from ..geometry import Camera, PanoramaPart
+from .field import takes_photos
 from .layout import Size, choose_views, fitted_size, photo_views
 from .merging import merge
 from .reprojection import Reprojection
 from .viewer import Network, Shot, View, Viewer
 
-_PHOTO_CORNER = 55.0  # degrees from its axis. A lens that sees no further takes ordinary photos
-_PHOTO_ROLL = 30.0
 _PHOTO_DEGREES = 20.0  # the longer side of the panorama that stands for a photo
 _SPARE_DETAIL = 1.25  # an image is kept so much finer than its closest view
 _MAKING_MAPS = threading.Lock()
@@ -55,7 +52,7 @@ class UprightViewer(Viewer):
     def carry_back(self, found: Detections, camera: Camera) -> Detections:
         """Spherical boxes stay only where what is upright is not so in the image."""
         is_level = not (camera.mount.pitch or camera.mount.roll)
-        if _takes_photos(camera) or (camera.grid and is_level):
+        if takes_photos(camera) or (camera.grid and is_level):
             found = replace(found, spherical=None)
         return found.stretched_to(camera)[found.scores.argsort(descending=True, stable=True)]
 
@@ -90,7 +87,7 @@ class _Plan:
 
 @functools.lru_cache(maxsize=8)
 def _plan(camera: Camera, input_size: Size, detail: float) -> _Plan:
-    if _takes_photos(camera):
+    if takes_photos(camera):
         camera = _standing_for_photo(camera)
         views = photo_views(camera, input_size, detail)
     else:
@@ -100,17 +97,6 @@ def _plan(camera: Camera, input_size: Size, detail: float) -> _Plan:
     return _Plan(
         camera.resized(math.ceil(camera.width * zoom), math.ceil(camera.height * zoom)), views
     )
-
-
-def _takes_photos(camera: Camera) -> bool:
-    """Whether its image is narrow and upright enough to be shown as it is."""
-    if camera.grid or abs(wrap_degrees(camera.mount.roll)) > _PHOTO_ROLL:
-        return False
-    corners = torch.tensor([[0.0, 0], [0, 1], [1, 0], [1, 1]]) * torch.tensor(
-        [camera.width, camera.height]
-    )
-    rays, valid = camera.unproject(corners)
-    return bool(valid.all() and rays[:, 2].min() > math.cos(math.radians(_PHOTO_CORNER)))
 
 
 def _standing_for_photo(camera: Camera) -> PanoramaPart:

@@ -1,0 +1,56 @@
+"""Chooses the size of a view, and the height of each band of its rows, from the objects in it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .squeezing import band_edges
+
+_SMALL_SIDE, _USUAL_SIDE = 18.0, 44.0  # pixels that the smallest tenth, and half, should have
+_LEAST_PIXELS, _MOST_PIXELS = 0.15e6, 1.5e6  # of a view; the first before its rows are squeezed
+_BANDS, _LEAST_SQUEEZE = 20, 0.25
+_RARE = 0.02  # a band with a smaller share of the objects is not fitted to them
+_NEIGHBOUR = 0.6  # a band has at least this share of the detail of the next
+_MULTIPLE = 32
+
+
+class ViewSize(NamedTuple):
+    """A picture's `width` and `height`, and the `heights` that a `SqueezedViewer` is to give it."""
+
+    width: int
+    height: int
+    heights: tuple[int, ...]
+
+
+def fit_view_size(size: tuple[int, int], boxes: np.ndarray, width: int = 0) -> ViewSize:
+    """The smallest view in which small objects stay large enough to be found.
+
+    Args:
+        size: the picture's (width, height) with all the camera's detail, which is not exceeded.
+        boxes: [N, 4] XYXY pixels in that picture, of one object or more.
+        width: the view's, if it is not to be chosen.
+    """
+    sides = np.sqrt((boxes[:, 2:] - boxes[:, :2]).prod(axis=1))
+    zoom = min(1.0, max(_zoom_for(sides), math.sqrt(_LEAST_PIXELS / math.prod(size))))
+
+    edges, needs = band_edges(size[1], _BANDS), np.zeros(_BANDS)
+    for band in range(_BANDS):
+        inside = (boxes[:, 1] < edges[band + 1]) & (boxes[:, 3] > edges[band])
+        if inside.mean() >= _RARE:
+            needs[band] = min(1.0, _zoom_for(sides[inside]) / min(1.0, _zoom_for(sides)))
+    steps = np.abs(np.subtract.outer(np.arange(_BANDS), np.arange(_BANDS)))
+    squeeze = (needs * _NEIGHBOUR**steps).max(axis=1).clip(min=_LEAST_SQUEEZE)
+
+    zoom = min(zoom, math.sqrt(_MOST_PIXELS / (math.prod(size) * squeeze.mean())))
+    width = width or max(1, round(zoom * size[0] / _MULTIPLE)) * _MULTIPLE
+    height = max(_BANDS, round(size[1] * width / size[0]))
+    rows = np.cumsum([0, *(squeeze * np.diff(band_edges(height, _BANDS)))])
+    total = math.ceil(max(rows[-1], _BANDS / _LEAST_SQUEEZE) / (_MULTIPLE // 2)) * (_MULTIPLE // 2)
+    heights = np.diff((rows * total / rows[-1]).round().astype(int))
+    return ViewSize(width, height, tuple(heights.clip(min=1).tolist()))
+
+
+def _zoom_for(sides: np.ndarray) -> float:
+    small, usual = np.quantile(sides, [0.1, 0.5]).clip(min=1e-3)
+    return float(max(_SMALL_SIDE / small, _USUAL_SIDE / usual))
