@@ -131,7 +131,7 @@ def fit_camera(
     for _ in range(5):
         figures = problem.figures(unknowns)
         is_clear = (figures.drop < _STEEPEST) & (figures.rise > 0)
-        is_slender = _breadths(figures, sightings.shapes) < _BROADEST
+        is_slender = figures.breadths(sightings.shapes) < _BROADEST
         unknowns = problem.refine(unknowns, weights * (is_clear & is_slender))
 
     used = is_clear & is_slender & (np.abs(problem.errors_near(unknowns)(unknowns)) < _OUTLIER)
@@ -154,14 +154,6 @@ def fit_camera(
         lens_error=2 * covariance[_LENS, _LENS] ** 0.5 * fits_lens,
         scale_error=2 * math.hypot(_MEAN_STATURE_SPREAD, STATURE_SPREAD / math.sqrt(at_once)),
     )
-
-
-def _breadths(figures: Figures, shapes: np.ndarray) -> np.ndarray:
-    """Width over height in metres. From above, a person looks shorter than they are."""
-    rise_at_middle = figures.rise * np.cos(figures.size / 2) + figures.drop * np.sin(
-        figures.size / 2
-    )
-    return shapes * np.abs(rise_at_middle)
 
 
 class _Problem:

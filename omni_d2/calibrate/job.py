@@ -56,10 +56,11 @@ def calibrate_files(
 
         used = fit.used if fit and not fit.doubt else np.zeros(len(sightings), bool)
         busiest = footage.pictures[np.bincount(sightings.frames, used + 0.1, minlength=1).argmax()]
-        shown = camera
+        shown, ends = camera, sightings.ends
         if footage.is_posed:
             shown = replace(camera, mount=replace(busiest.camera.mount, height=camera.mount.height))
-        picture = draw_calibration(read_image(busiest.path), shown, sightings.ends, used)
+            ends = shown.project_level(camera.unproject_level(torch.from_numpy(ends))[0])[0].numpy()
+        picture = draw_calibration(read_image(busiest.path), shown, ends, used)
 
         comments = "".join(f"# {line}\n" for line in lines)
         content = yaml.safe_dump(

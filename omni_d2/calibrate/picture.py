@@ -16,6 +16,7 @@ _CIRCLE, _HORIZON, _RING = (255, 120, 255), (255, 220, 60), (60, 220, 255)
 _USED, _LEFT_OUT = (80, 255, 80), (90, 90, 255)
 _METRES = (1, 2, 3, 4, 5, 7, 10, 15, 20, 25, 30, 40, 50, 70, 100)
 _AZIMUTHS = torch.arange(-180, 180, 0.25, dtype=torch.float64)
+_MOST_PEOPLE = 200  # more would hide the scene
 _LEAST_GAP = 1.5  # between two rings, in heights of a caption
 
 
@@ -53,8 +54,9 @@ def draw_calibration(
                 _draw(picture, pixels, _RING, 1)
                 captions.append((f"{metres} m{'?' * camera.guessed}", x, y + font / 2, _RING))
 
+    stride = 1 + len(ends) // _MOST_PEOPLE
     for name, colour, chosen in (("left out", _LEFT_OUT, ~used), ("people used", _USED, used)):
-        for feet, head in torch.from_numpy(ends[chosen] * scale):
+        for feet, head in torch.from_numpy(ends[chosen][::stride] * scale):
             draw_curve(picture, np.stack([feet, feet + camera.offsets(feet, head)]), colour, 1)
             cv2.circle(picture, feet.int().tolist(), 3, colour, cv2.FILLED, cv2.LINE_AA)
         legend |= {name: colour} if chosen.any() else {}

@@ -48,6 +48,11 @@ class Figures:
         return 1 - self.drop**2 - self.rise**2
 
     @property
+    def _lean(self) -> np.ndarray:
+        """The squared sine of the angle by which the vertical leans in the box."""
+        return self._sideways / (1 - self.drop**2).clip(min=1e-6)
+
+    @property
     def _foreshortening(self) -> np.ndarray:
         """By how many statures the head is nearer than the feet, along the ray to those."""
         return self.drop**2 + self._sideways / 2
@@ -65,6 +70,14 @@ class Figures:
         is_on_floor = (self.drop > 0) & (self.rise > 0) & (divisor != 0)
         return np.divide(slope, divisor, out=np.zeros_like(divisor), where=is_on_floor)
 
+    def breadths(self, shapes: np.ndarray) -> np.ndarray:
+        """Each body's width over its height, from the [N] `shapes` of the boxes as angles.
+
+        From above a person looks shorter, and one who leans in a box makes it broader.
+        """
+        rise_at_middle = self.rise * np.cos(self.size / 2) + self.drop * np.sin(self.size / 2)
+        return shapes * np.abs(rise_at_middle) - _LEAN_SPREAD * self._lean
+
     def distances(self) -> np.ndarray:
         """From under the camera to the feet, in camera heights."""
         return np.sqrt(1 - self.drop**2) / self.drop.clip(min=1e-3)
@@ -80,7 +93,7 @@ class Figures:
         taller = self.expected_size(height, stature * (1 + STATURE_SPREAD), depth)
         deeper = self.expected_size(height, stature, depth + DEPTH_SPREAD)
         edge = np.hypot(_EDGE_SPREAD, pixel / self.size) * expected / self.size
-        loose = _LEAN_SPREAD * expected * self._sideways / (1 - self.drop**2).clip(min=1e-6)
+        loose = _LEAN_SPREAD * expected * self._lean
         body = np.linalg.norm([taller - expected, deeper - expected, loose], axis=0)
         return Noise(np.abs(edge) + 1e-6, body / self.size)
 

@@ -21,7 +21,7 @@ from omni_d2.geometry import (
 )
 from omni_d2.geometry.calibration.camera_file import parse_camera
 from omni_d2.io.images import image_header, read_image, write_image
-from omni_d2.io.media import media_under
+from omni_d2.predict.inputs import find_inputs
 from omni_d2.views.reprojection import Reprojection
 from tests.figures import red_detector, red_scenes, tilt_between
 from tests.media import save_jpeg, save_video
@@ -82,7 +82,8 @@ def test_a_tilted_ceiling_fisheye_is_calibrated_from_a_video(calibrate, ceiling)
     assert "Searching again" in said
     assert "95%" in said
     assert read_image("in/camera.jpg").shape == (1000, 1000, 3)
-    assert media_under(Path("in")) == [Path("in/clip.mp4")]
+    (later,) = find_inputs([Path("in")])
+    assert (later.path.name, later.camera) == ("clip.mp4", camera)
 
 
 def test_a_photos_lens_is_a_guess_until_it_is_given(calibrate, street):
