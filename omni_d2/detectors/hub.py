@@ -1,10 +1,13 @@
 """Finds the folder of a Hugging Face model, and downloads it if need be."""
 
+import json
 import logging
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import InputError
+from ..io.documents import reading
 
 ALIASES = {"coco": "facebook/detr-resnet-50"}
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
@@ -22,7 +25,8 @@ def is_pretrained(model: Path | str) -> bool:
     if model in ALIASES or path.is_dir():
         return not path.is_file()
     is_id = isinstance(model, str) and bool(_HUB_ID.fullmatch(model))
-    return is_id and not path.exists() and path.suffix.lower() not in _WEIGHT_SUFFIXES
+    is_mistyped_file = path.parent.is_dir() or path.suffix.lower() in _WEIGHT_SUFFIXES
+    return is_id and not is_mistyped_file
 
 
 def model_folder(model: Path | str) -> Path:
@@ -56,7 +60,14 @@ def _cached(name: str) -> Path | None:
         return None
     folder = Path(config).parent
     has_processor = any((folder / file).is_file() for file in _SETTINGS[1:])
-    return folder if has_processor and weight_files(folder) else None
+    shards = [name for file in folder.glob("*.index.json") for name in _shards_in(file)]
+    has_weights = weight_files(folder) and all((folder / name).is_file() for name in shards)
+    return folder if has_processor and has_weights else None
+
+
+def _shards_in(index: Path) -> Iterable[str]:
+    with reading(index):
+        return json.loads(index.read_bytes())["weight_map"].values()
 
 
 def _downloaded(name: str) -> Path:

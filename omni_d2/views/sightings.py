@@ -13,7 +13,7 @@ from torch import Tensor
 from ..detections import Detections
 from ..geometry import Camera
 
-_ROUNDNESS = 5  # an object fills its box like a superellipse of this power; 2 is an ellipse
+_ROUNDNESS = 3  # an object fills its box like a superellipse of this power; 2 is an ellipse
 _OUTLINE_POINTS = 32
 _EDGE = 6.0  # pixels from a view's edge, within which a box counts as cut
 

@@ -104,3 +104,16 @@ def test_weights_cannot_run_code(name, tmp_path):
     with pytest.raises(InputError, match="Cannot read"):
         read_checkpoint(tmp_path / name)
     assert not (tmp_path / "ran").exists()
+
+
+def test_with_a_detail_they_are_shown_views(stock):
+    folder, model = stock
+    config = yaml.safe_load((folder / "config.yaml").read_text())
+    config["INPUT"] = {"MIN_SIZE_TEST": 128, "MAX_SIZE_TEST": 256}
+    (folder / "small.yaml").write_text(yaml.safe_dump(config))
+    weights = folder / "model.pth", folder / "small.yaml", OPTIONS
+    with torch.no_grad():
+        (expected,) = model([{"image": torch.from_numpy(IMAGE).permute(2, 0, 1)}])
+    flat, in_views = (Predictor(*weights, detail=detail)(IMAGE) for detail in (0, 0.3))
+    torch.testing.assert_close(flat.scores, expected["instances"].scores, atol=1e-3, rtol=0)
+    assert len(in_views) > len(flat)
