@@ -45,7 +45,7 @@ def upright_lens(
         pictures: some of those, as uint8 BGR at any one scale.
     """
     if finding.kind is Kind.DUAL_FISHEYE:
-        front, back = fit_lenses(pictures, size, finding.circles)
+        front, back = fit_lenses(pictures, size, finding.circles[::-1])  # as FFmpeg has them
         rigs = [rig_of(front, back, roll) for roll in _RIG_ROLLS]
         priors = [_UPRIGHT_RIG if size[0] == 2 * size[1] else 0, 0, 0]
         pairs = [[each.camera for each in rig.cameras] for rig in rigs]

@@ -2,17 +2,16 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
-import torch
 
 from ..conventions import Coverage
 from ..detections import Detections
 from ..detectors.cameras import CameraFinder
 from ..detectors.detector import Detector
+from ..engine.searching import helper_threads, searched
 from ..errors import InputError
 from ..evaluation.coco_results import result_entries
 from ..geometry import Camera
@@ -22,7 +21,7 @@ from ..io.media import check_readable
 from ..io.output_folder import OutputFolder
 from ..labels.formats.coco import numbered
 from ..limits import SURE
-from ..threads import cores, prefetched
+from ..threads import prefetched
 from ..views.viewer import Shot
 from ..vis.drawing import detection_marks
 from ..vis.marks import draw_marks
@@ -30,7 +29,6 @@ from .inputs import Input
 from .journal import Entry
 
 PICTURE = "picture"  # the role of drawn images and videos in their folder
-_MOST_THREADS = 4  # of each stage
 
 
 @dataclass
@@ -75,14 +73,10 @@ class Stages:
         Args:
             several: whether there is more than one, so that each may get a share of the cores.
         """
-        alone = self.detector.one_at_a_time
-        helpers = 1 if alone else min(_MOST_THREADS, max(1, cores() // 2))
-        # A CPU's cores get more done on an image each than on one image together.
-        side_by_side = several and self.detector.runs_on_cpu and not alone
-        with _sharing_cores(_MOST_THREADS if side_by_side else 1) as detectors:
-            items = prefetched(functools.partial(_guarded, self._prepare), items, helpers)
-            items = prefetched(functools.partial(_guarded, self._detect), items, detectors)
-            yield from prefetched(functools.partial(_guarded, self._draw), items, helpers)
+        stages = self._prepare, self._detect, self._draw
+        prepare, detect, draw = (functools.partial(_guarded, stage) for stage in stages)
+        items = searched(self.detector, items, prepare, detect, several)
+        yield from prefetched(draw, items, helper_threads(self.detector))
 
     def _prepare(self, item: Item) -> None:
         source, is_done = item.source, "results" in item.entry
@@ -127,18 +121,6 @@ class Stages:
         draw_marks(image, item.entry["marks"])
         if not item.source.is_video:
             self.folder.write(item.picture, encode_image(image, ".jpg"), PICTURE)
-
-
-@contextmanager
-def _sharing_cores(most: int) -> Iterator[int]:
-    """How many threads are to detect, or 0 for this one alone. They share the cores evenly."""
-    threads = torch.get_num_threads()
-    count = max(each for each in range(1, most + 1) if threads % each == 0)
-    torch.set_num_threads(threads // count)
-    try:
-        yield count if count > 1 else 0
-    finally:
-        torch.set_num_threads(threads)
 
 
 def _guarded(stage: Callable[[Item], None], item: Item) -> Item:

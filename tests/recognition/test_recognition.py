@@ -64,7 +64,7 @@ def seen_by(camera, panorama, **mount):
 
 
 def dual_fisheye(panorama, fov=200, height=320, roll=0):
-    front, back = (fisheye((640, height), Circle(x, 160, 157), fov) for x in (160, 480))
+    front, back = (fisheye((640, height), Circle(x, 160, 157), fov) for x in (480, 160))
     return seen_by(front, panorama, roll=roll) | seen_by(back, panorama, yaw=180, roll=-roll)
 
 
