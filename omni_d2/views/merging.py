@@ -47,8 +47,10 @@ def merge(found: Sequence[Detections], camera: Camera) -> Detections:
 
     groups = _group(sightings, np.argsort(-weights * sightings.scores, kind="stable"))
     boxes, scores = np.zeros((len(groups), 4)), np.zeros(len(groups), np.float32)
+    homes = np.zeros(len(groups), int)
     for index, members in enumerate(groups):
-        boxes[index] = _box_of(members, sightings, weights)
+        homes[index] = _home_of(members, sightings)
+        boxes[index] = _box_of(members, homes[index], sightings, weights)
         say = clarity[members[0]] * sightings.shares[members[0]] ** 4
         say[sightings.view[members]] = weights[members]
         scores[index] = np.sqrt(weights[members] @ sightings.scores[members] ** 2 / say.sum())
@@ -57,8 +59,8 @@ def merge(found: Sequence[Detections], camera: Camera) -> Detections:
     classes = torch.from_numpy(sightings.classes[leaders])
     objects = Detections(camera, torch.from_numpy(boxes), classes, torch.from_numpy(scores))
     parts = [replace(objects, spherical=objects.boxes.new_empty(0, 5))[:0]]
-    for view in np.unique(sightings.view[leaders]):
-        own = objects[torch.from_numpy(sightings.view[leaders] == view)]
+    for view in np.unique(homes):
+        own = objects[torch.from_numpy(homes == view)]
         parts.append(_carried(replace(own, camera=found[view].camera), camera))
     return _doubting_the_holder(Detections.cat(parts))
 
@@ -87,9 +89,18 @@ def _group(sightings: Sightings, order: np.ndarray) -> list[np.ndarray]:
     return groups
 
 
-def _box_of(members: np.ndarray, sightings: Sightings, weights: np.ndarray) -> np.ndarray:
-    """In the pixels of the first member's view."""
-    boxes = sightings.boxes[members, sightings.view[members[0]]]
+def _home_of(members: np.ndarray, sightings: Sightings) -> int:
+    """The view in which an object's box is drawn: the most upright one that finds it whole."""
+    views = sightings.view[members]
+    upright = sightings.upright[members, views].round(3)
+    return int(views[np.where(sightings.is_cut[members], -2, upright).argmax()])
+
+
+def _box_of(
+    members: np.ndarray, view: int, sightings: Sightings, weights: np.ndarray
+) -> np.ndarray:
+    """In the pixels of that `view`."""
+    boxes = sightings.boxes[members, view]
     whole = ~sightings.is_cut[members]
     if not whole.any():
         return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
