@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ..conversion.outcome import Outcome
     from ..teaching.writing import Thresholds, Written
 
-_COUNT, _SURE, _UNSURE = 300, 0.85, 0.4
+_COUNT, _SURE, _UNSURE = 300, 0.93, 0.6
 _NEXT = (
     "Next, train a fast model on it: omni-d2 train --config-file configs/gscnn/r18_student.yaml "
     "--data D. To correct the labels in a labelling tool first: omni-d2 convert D FOLDER."

@@ -127,15 +127,15 @@ def _check_view(cfg: CfgNode) -> None:
     view = cfg.INPUT
     if not all(isinstance(rows, int) and 0 < rows <= LONGEST_SIDE for rows in view.ROW_HEIGHTS):
         raise InputError(f"INPUT.ROW_HEIGHTS is {view.ROW_HEIGHTS}, but takes counts of rows")
-    if not 0 <= view.ZOOM <= 1:
-        raise InputError(f"INPUT.ZOOM is {view.ZOOM}, but should be from 0 to 1")
+    if not (0 <= view.ZOOM <= 1 and 0 <= view.CLOSE_UPS <= 1):
+        raise InputError("INPUT.ZOOM and INPUT.CLOSE_UPS should be from 0 to 1")
     has_rectangles = cfg.MODEL.BOX_TYPE in ("wrapped", "planar")
-    if (view.FIT_VIEW or view.ROW_HEIGHTS or view.ZOOM) and (
+    if (view.FIT_VIEW or view.ROW_HEIGHTS or view.ZOOM or view.CLOSE_UPS) and (
         not has_rectangles or view.TILE_SIZE or view.ROTATION == "full"
     ):
         raise InputError(
-            "INPUT.FIT_VIEW, ROW_HEIGHTS and ZOOM need wrapped or planar boxes, and take neither "
-            "INPUT.TILE_SIZE nor INPUT.ROTATION full"
+            "INPUT.FIT_VIEW, ROW_HEIGHTS, ZOOM and CLOSE_UPS need wrapped or planar boxes, and "
+            "take neither INPUT.TILE_SIZE nor INPUT.ROTATION full"
         )
 
 

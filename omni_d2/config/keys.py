@@ -88,6 +88,8 @@ def add_omni_config(cfg: CfgNode) -> None:
     cfg.INPUT.COLOR_JITTER = 0.0
     # The view's size varies by up to about this share in training. Not for spherical boxes.
     cfg.INPUT.ZOOM = 0.0
+    # This share of the training images is enlarged around one object, as if that came nearer.
+    cfg.INPUT.CLOSE_UPS = 0.0
     # This share of the training images is cut down to the rows that hold objects, which saves the
     # time spent on sky and ground. The others teach that background. Not for spherical boxes.
     cfg.INPUT.BAND_SHARE = 0.0

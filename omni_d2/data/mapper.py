@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..geometry import Camera, Equirectangular
 from ..io.images import read_image
 from ..views import augmentation
+from ..views.squeezing import SqueezedViewer
 from ..views.tiles import Tiling
 from ..views.viewer import View, Viewer
 from .inputs import Input, evaluation_input, model_input
@@ -52,8 +53,8 @@ class PanoramaMapper:
         tiling: if given, training takes one tile of each view.
         latitude: the (south, north) band of the views, and of records without a camera.
         image_format: "BGR" or "RGB".
-        rotation, max_tilt, flip, color_jitter, band_share, zoom: as INPUT.ROTATION, MAX_TILT,
-            RANDOM_FLIP, COLOR_JITTER, BAND_SHARE and ZOOM.
+        rotation, max_tilt, flip, color_jitter, band_share, zoom, close_ups: as INPUT.ROTATION,
+            MAX_TILT, RANDOM_FLIP, COLOR_JITTER, BAND_SHARE, ZOOM and CLOSE_UPS.
     """
 
     @configurable
@@ -72,6 +73,7 @@ class PanoramaMapper:
         color_jitter: float = 0.0,
         band_share: float = 0.0,
         zoom: float = 0.0,
+        close_ups: float = 0.0,
     ) -> None:
         if is_train and rotation == "full" and latitude != FULL_SPHERE:
             raise InputError(
@@ -81,7 +83,8 @@ class PanoramaMapper:
         self.is_train, self.viewer, self.targets, self.tiling = is_train, viewer, targets, tiling
         self.latitude, self.image_format = latitude, image_format
         self.rotation, self.max_tilt, self.flip = rotation, max_tilt, flip
-        self.color_jitter, self.band_share, self.zoom = color_jitter, band_share, zoom
+        self.color_jitter, self.band_share = color_jitter, band_share
+        self.zoom, self.close_ups = zoom, close_ups
 
     @classmethod
     def from_config(cls, cfg: CfgNode, is_train: bool = True) -> dict[str, Any]:
@@ -96,6 +99,7 @@ class PanoramaMapper:
             "color_jitter": cfg.INPUT.COLOR_JITTER,
             "band_share": cfg.INPUT.BAND_SHARE,
             "zoom": cfg.INPUT.ZOOM,
+            "close_ups": cfg.INPUT.CLOSE_UPS,
         }
 
     def __call__(self, record: Record, random: Generator | None = None) -> Input:
@@ -118,14 +122,20 @@ class PanoramaMapper:
     def _random_view(
         self, record: Record, camera: Camera, random: Generator
     ) -> tuple[np.ndarray, Detections]:
-        labels = self.viewer.carry_in(record_labels(record, camera))
+        squeezed = self.viewer if isinstance(self.viewer, SqueezedViewer) else None
+        viewer = squeezed.whole if squeezed else self.viewer
+        labels = viewer.carry_in(record_labels(record, camera))
         if self.tiling and (panorama := labels.camera.grid):
             tile = self.tiling.random_tile(panorama, labels.boxes[~labels.ignored], random)
-            image = tile.cut(self.viewer.render(record["file_name"], camera, tile.level))
+            image = tile.cut(viewer.render(record["file_name"], camera, tile.level))
             return image, tile.carry_in(labels).in_own_frame()
 
-        image = self.viewer.render(record["file_name"], camera, labels.camera)
+        image = viewer.render(record["file_name"], camera, labels.camera)
         image, labels = self._turn(image, labels.in_own_frame(), random)
+        if self.close_ups and random.random() < self.close_ups and not labels.ignored.all():
+            image, labels = augmentation.close_in(image, labels, random)
+        if squeezed:
+            image, labels = squeezed.squeeze(image), squeezed.squeeze_objects(labels)
         if self.zoom:
             image, labels = augmentation.zoom_randomly(image, labels, self.zoom, random)
         if len(labels) and random.random() < self.band_share:

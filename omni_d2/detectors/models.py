@@ -40,7 +40,7 @@ from .flat import FlatDetector
 _BOXES_ONLY = ("MODEL.MASK_ON", "False", "MODEL.KEYPOINT_ON", "False")
 # Fingerprints are stored with results, so a key that a release adds must not change them.
 _NOT_IN_FINGERPRINT = ("MODEL.DEVICE", "MODEL.WEIGHTS", "INPUT.UNWRAPPED")
-_IN_FINGERPRINT_IF_SET = ("INPUT.FIT_VIEW", "INPUT.ROW_HEIGHTS", "INPUT.ZOOM")
+_IN_FINGERPRINT_IF_SET = ("INPUT.FIT_VIEW", "INPUT.ROW_HEIGHTS", "INPUT.ZOOM", "INPUT.CLOSE_UPS")
 _UNSEARCHED_DEGREES = 2  # of an image's latitudes, from which on a warning is due
 
 logger = logging.getLogger(__name__)

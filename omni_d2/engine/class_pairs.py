@@ -10,8 +10,7 @@ import torch
 from ..detections import Detections
 from ..detectors.classes import plain_name
 from ..errors import InputError
-
-_PERSON = ("person", "persons", "people", "human", "humans", "pedestrian", "pedestrians")
+from ..geometry.standing_classes import is_person
 
 logger = logging.getLogger(__name__)
 
@@ -55,8 +54,8 @@ class ClassPairs:
         for name in data:
             alike = _named(name, free)
             is_paired = any(name == labelled for _, labelled in pairs)
-            if not alike and not is_paired and plain_name(name) in _PERSON:
-                alike = [each for each in free if plain_name(each) in _PERSON]
+            if not alike and not is_paired and is_person(name):
+                alike = [each for each in free if is_person(each)]
             pairs += [(each, name) for each in alike]
         if not pairs:
             raise InputError(f"The model and the data have no class in common. {advice}")

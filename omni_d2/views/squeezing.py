@@ -32,19 +32,26 @@ class SqueezedViewer(Viewer):
         return view.resized(view.width, sum(self.heights))
 
     def resample(self, image: np.ndarray, camera: Camera, view: Camera) -> np.ndarray:
-        picture = self.whole.resample(image, camera, self.whole.view_camera(camera))
+        return self.squeeze(self.whole.resample(image, camera, self.whole.view_camera(camera)))
+
+    def squeeze(self, picture: np.ndarray) -> np.ndarray:
+        """The view, from the `picture` that `whole` gives."""
         bands = np.split(picture, self._edges(len(picture))[0][1:-1])
         return np.vstack(
             [
-                cv2.resize(band, (view.width, height), interpolation=cv2.INTER_AREA)
+                cv2.resize(band, (picture.shape[1], height), interpolation=cv2.INTER_AREA)
                 for band, height in zip(bands, self.heights, strict=True)
             ]
         )
 
     def carry_in(self, objects: Detections) -> Detections:
-        carried = self.whole.carry_in(objects)
-        before, after = self._edges(carried.camera.height)
-        return _with_rows_moved(carried, before, after, self.view_camera(objects.camera))
+        return self.squeeze_objects(self.whole.carry_in(objects))
+
+    def squeeze_objects(self, objects: Detections) -> Detections:
+        """Move `objects` from the picture that `whole` gives into the view."""
+        picture = objects.camera
+        view = picture.resized(picture.width, sum(self.heights))
+        return _with_rows_moved(objects, *self._edges(picture.height), view)
 
     def carry_back(self, found: Detections, camera: Camera) -> Detections:
         view = self.whole.view_camera(camera)
