@@ -2,6 +2,7 @@
 
 from torch import Tensor
 
+LEAST_SCORE = 0.05  # of the detections of a pretrained model
 SURE = 0.5  # the score from which a detection counts as sure
 USUAL_LIMIT = 100  # detectron2's default. A lower limit is someone's choice, and is kept strictly
 

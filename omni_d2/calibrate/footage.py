@@ -10,7 +10,6 @@ from ..conventions import Coverage
 from ..conversion.outcome import Outcome
 from ..detectors import Detector
 from ..detectors.cameras import CameraFinder
-from ..detectors.detector import Picture
 from ..detectors.uprightness import upright_lens
 from ..errors import InputError
 from ..geometry import Camera, Equirectangular, Lens, Mount
@@ -20,8 +19,6 @@ from ..io.media import report_passed_over
 from ..predict.inputs import Input
 from ..recognition.circles import Circle
 from ..recognition.kinds import ONE_EYE, Finding, Kind
-from ..recognition.recogniser import Recognised
-from ..recognition.sources import Source
 from ..teaching.frames import choose_frames, open_video
 from ..teaching.pictures import Saved, save_frames
 from ..views.rigs import SharedRig
@@ -55,21 +52,6 @@ class Footage:
     is_tilt_known: bool
 
 
-class _Finder(CameraFinder):
-    """Also keeps what it has `recognised` in each file, which a stitched picture does not tell."""
-
-    def __init__(self, detector: Detector) -> None:
-        super().__init__(detector)
-        self.recognised: dict[str, Recognised] = {}
-
-    def _locate_recognised(self, source: Source, name: str) -> tuple[Picture, Camera]:
-        self.recognised[name] = self._recognise(source, name)
-        return super()._locate_recognised(source, name)
-
-    def _announce(self, message: str) -> None:
-        super()._announce(message.partition(" Its field of view is a guess")[0])
-
-
 def gather_footage(
     detector: Detector, inputs: Sequence[Input], count: int, fov: float | None, scratch: Path
 ) -> Footage:
@@ -83,13 +65,13 @@ def gather_footage(
     Raises:
         InputError: if no frame can be read and given a camera.
     """
-    outcome, finder, stated = Outcome(), _Finder(detector), inputs[0].camera
+    outcome, finder, stated = Outcome(), CameraFinder(detector, advises=False), inputs[0].camera
     finder.settle([each.path for each in inputs], together=True)
     frames = choose_frames(inputs, count, outcome)
     pictures = _of_commonest_camera(save_frames(frames, scratch, finder, outcome))
     camera, tagged = pictures[0].camera, _tags_of(pictures[0])
     name = str(pictures[0].frame.source.path)
-    recognised = finder.recognised.get(name)
+    recognised = None if stated else finder.recognised_in(Path(name))
     if recognised and recognised.group.finding.eyes != ONE_EYE:
         raise InputError(f"{name} is a stereo pair, which no camera file describes. Crop one eye.")
     lens = recognised.lens if recognised else stated

@@ -37,10 +37,11 @@ class CameraFinder:
 
     Args:
         detector: it may know the camera of its training, and it helps to tell which way is up.
+        advises: whether the log says what a guessed lens leaves out, and how to get that.
     """
 
-    def __init__(self, detector: Detector) -> None:
-        self._detector = detector
+    def __init__(self, detector: Detector, advises: bool = True) -> None:
+        self._detector, self._advises = detector, advises
         # A checkpoint that states no camera was trained on panoramas.
         self._recognise = Recogniser(expects_panoramas=not isinstance(detector, FlatDetector))
         self._announced: set[str] = set()
@@ -95,22 +96,29 @@ class CameraFinder:
         self._announce(f"The camera is {summary}, {origin}.")
         return image, camera
 
+    def recognised_in(self, file: Path) -> Recognised | None:
+        """What was recognised in a settled image or video, or None if nothing had to be."""
+        if is_video(file):
+            video = Video(file)
+            source = Source.of(next(video.frames()).image, video.coverage)
+        else:
+            source = Source.of(file)
+        if self._detector.assumed_camera(source.size, "") or source.is_placed:
+            return None
+        return self._recognise(source, str(file))
+
     def is_plain_panorama(self, file: Path) -> bool:
         """Whether a settled image or video with no stated camera is searched whole, as it is.
 
         Release 0.3.0 took every such file for that. It is false for one that cannot be read.
         """
         try:
-            if is_video(file):
-                video = Video(file)
-                source = Source.of(next(video.frames()).image, video.coverage)
-            else:
-                source = Source.of(file)
-            if self._detector.assumed_camera(source.size, "") or source.is_placed:
-                return True
-            finding = self._recognise(source, str(file)).group.finding
+            recognised = self.recognised_in(file)
         except InputError:
             return False
+        if recognised is None:
+            return True
+        finding = recognised.group.finding
         return finding.kind in (Kind.SPHERE, Kind.STRIP) and finding.eyes == ONE_EYE
 
     def _locate_recognised(self, source: Source, name: str) -> tuple[Picture, Camera]:
@@ -130,7 +138,7 @@ class CameraFinder:
         else:
             sphere = WHOLE_SPHERE if finding.kind is Kind.SPHERE else None
             camera = image_camera(sphere, size, source.tagged, name)
-        self._announce(messages.recognised(finding, camera))
+        self._announce(messages.recognised(finding, camera, self._advises))
         if isinstance(camera, SharedRig):
             image, panorama = camera.stitch(source.pixels())
             return image, replace(panorama, guessed=camera.cameras[0].camera.guessed)

@@ -15,11 +15,11 @@ from torch.utils._pytree import tree_map_only
 
 from ..errors import InputError
 from ..io.ledger import file_digest
+from ..limits import LEAST_SCORE
 from ..modeling.inference import fold_batch_norm
 from .classes import UNUSED, plain_name
 from .hub import weight_files
 
-_LEAST_SCORE = 0.05
 _BLACK = (0, 0, 0)  # a DETR takes grey for its own padding, and then misplaces its boxes
 _FEATURE_EXTRACTORS = ("backbone", "encoder")
 _FAMILIES_OF_ANY_SIZE = ("detr", "conditional_detr", "dab-detr", "deformable_detr", "yolos")
@@ -92,7 +92,7 @@ class PretrainedModel:
         pixels = inputs["pixel_values"].to(self.model.device, memory_format=torch.channels_last)
         results = self.processor.post_process_object_detection(
             self.model(pixel_values=pixels),
-            threshold=_LEAST_SCORE,
+            threshold=LEAST_SCORE,
             target_sizes=[image.shape[:2] for image in images],
         )
         return [(each["boxes"], each["scores"], each["labels"]) for each in results]

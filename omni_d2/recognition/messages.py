@@ -11,8 +11,8 @@ _LEFT_EMPTY = (
 )
 
 
-def recognised(finding: Finding, camera: Camera | SharedRig) -> str:
-    """One line that says what was found, and what follows from that for the results."""
+def recognised(finding: Finding, camera: Camera | SharedRig, advises: bool) -> str:
+    """One line that says what was found and, if it `advises`, what a guess leaves out."""
     what, lens = (
         finding.kind.value,
         camera.cameras[0].camera if isinstance(camera, SharedRig) else camera,
@@ -31,7 +31,7 @@ def recognised(finding: Finding, camera: Camera | SharedRig) -> str:
     if finding.eyes != ONE_EYE:
         half = "left" if finding.eyes == SIDE_BY_SIDE else "upper"
         what = f"a stereo pair. Only its {half} half is searched, which is {what}"
-    return f"Recognised {what}. {_LEFT_EMPTY if lens.guessed else ''}".rstrip()
+    return f"Recognised {what}. {_LEFT_EMPTY if lens.guessed and advises else ''}".rstrip()
 
 
 def question(finding: Finding, size: tuple[int, int], name: str) -> str:

@@ -18,6 +18,7 @@ from ..detections import Detections
 from ..geometry import Camera, enclose_outlines, wrapped_to_spherical
 from ..geometry.rectangle_fitting import enclose_seen
 from ..geometry.wrapped_boxes import rectangle_area
+from ..limits import LEAST_SCORE
 from .sightings import Sightings, area, rounded_outlines
 
 _SAME_OBJECT = 0.45  # IoU, between views
@@ -26,6 +27,7 @@ _CLEAR_SIDE = 130.0  # pixels. A view that shows an object at this size has half
 _CUT_SAY, _SIDEWAYS_SAY = 0.1, 0.2
 _LEAST_SEEN = 0.3  # the share of an outline that must lie in the picture
 _LOOMING_WIDTH, _LOOMING_SCORE = 60.0, 0.6  # degrees, and a factor
+_SPECK_AREA = 100.0  # pixels of the image
 
 
 def merge(found: Sequence[Detections], camera: Camera) -> Detections:
@@ -62,7 +64,7 @@ def merge(found: Sequence[Detections], camera: Camera) -> Detections:
     for view in np.unique(homes):
         own = objects[torch.from_numpy(homes == view)]
         parts.append(_carried(replace(own, camera=found[view].camera), camera))
-    return _doubting_the_holder(Detections.cat(parts))
+    return _with_doubts(Detections.cat(parts))
 
 
 def _group(sightings: Sightings, order: np.ndarray) -> list[np.ndarray]:
@@ -121,8 +123,14 @@ def _carried(found: Detections, camera: Camera) -> Detections:
     return replace(found, camera=camera, boxes=boxes, spherical=spherical)[is_real]
 
 
-def _doubting_the_holder(found: Detections) -> Detections:
-    """What looms over the image from top to bottom is mostly whoever holds the camera."""
+def _with_doubts(found: Detections) -> Detections:
+    """Lower the scores of two kinds of detection, and drop what then has hardly any.
+
+    What looms over the image from top to bottom is mostly whoever holds the camera. And a speck
+    that a close view enlarges can pass for anything.
+    """
     fills_height = found.boxes[:, 3] - found.boxes[:, 1] > 0.95 * found.camera.height
     looms = fills_height & (found.spherical_boxes()[:, 2] > _LOOMING_WIDTH)
-    return replace(found, scores=found.scores * torch.where(looms, _LOOMING_SCORE, 1))
+    legible = (rectangle_area(found.boxes) / _SPECK_AREA).clamp(max=1).float()
+    scores = found.scores * legible * torch.where(looms, _LOOMING_SCORE, 1)
+    return replace(found, scores=scores)[scores >= LEAST_SCORE]

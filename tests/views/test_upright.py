@@ -182,3 +182,10 @@ def test_a_photo_is_shown_as_it_is_and_a_large_one_in_tiles_too(size, detail, vi
     assert found.spherical is None
     assert len(shown) == 1 if views == 1 else len(shown) >= views
     assert np.abs(shown[0][..., ::-1].astype(int) - cv2.resize(image, (400, 300))).mean() < 1
+
+
+def test_a_speck_is_never_sure():
+    image = np.zeros((360, 720, 3), np.uint8)
+    image[170:177, 300:303] = image[170:190, 400:408] = 0, 0, 255
+    found = detect(image, SPHERE)
+    assert found.boxes[:, 0].tolist() == pytest.approx([400], abs=1)
