@@ -2,8 +2,8 @@
 
 Two sightings are of one object if they overlap well in the part that both views show. The
 object's box is the mean of the sightings that no view's edge cuts, or else the union of the
-pieces. Its score is a mean over all views that show it, so one that finds nothing there counts
-against it. A view has more say the larger, the more upright and the more whole it shows the object.
+pieces. Its score is a mean over the views that show it, so one that finds nothing there counts
+against it. A view has more say the larger and the more upright it shows the object.
 
 Shapes: N sightings, V views.
 """
@@ -25,6 +25,7 @@ _SAME_OBJECT = 0.45  # IoU, between views
 _SAME_SIGHTING = 0.7  # IoU, within a view
 _CLEAR_SIDE = 130.0  # pixels. A view that shows an object at this size has half its full say
 _CUT_SAY, _SIDEWAYS_SAY = 0.1, 0.2
+_WHOLE = 0.99  # the share of an object that a view must show, to speak against it
 _LEAST_SEEN = 0.3  # the share of an outline that must lie in the picture
 _LOOMING_WIDTH, _LOOMING_SCORE = 60.0, 0.6  # degrees, and a factor
 _SPECK_AREA = 100.0  # pixels of the image
@@ -53,9 +54,7 @@ def merge(found: Sequence[Detections], camera: Camera) -> Detections:
     for index, members in enumerate(groups):
         homes[index] = _home_of(members, sightings)
         boxes[index] = _box_of(members, homes[index], sightings, weights)
-        say = clarity[members[0]] * sightings.shares[members[0]] ** 4
-        say[sightings.view[members]] = weights[members]
-        scores[index] = np.sqrt(weights[members] @ sightings.scores[members] ** 2 / say.sum())
+        scores[index] = _score_of(members, sightings, weights, clarity)
 
     leaders = np.array([members[0] for members in groups], int)
     classes = torch.from_numpy(sightings.classes[leaders])
@@ -107,6 +106,17 @@ def _box_of(
     if not whole.any():
         return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
     return np.average(boxes, axis=0, weights=whole * (weights * sightings.scores)[members])
+
+
+def _score_of(
+    members: np.ndarray, sightings: Sightings, weights: np.ndarray, clarity: np.ndarray
+) -> float:
+    """Views that show only a part of an object have no say, if another finds it whole."""
+    shares, is_cut = sightings.shares[members[0]], sightings.is_cut[members]
+    say = clarity[members[0]] * (shares**4 if is_cut.all() else shares > _WHOLE)
+    own = weights[members] * (is_cut.all() | ~is_cut)
+    say[sightings.view[members]] = own
+    return np.sqrt(own @ sightings.scores[members] ** 2 / say.sum())
 
 
 def _carried(found: Detections, camera: Camera) -> Detections:
