@@ -25,15 +25,25 @@ _OVERVIEW_ZOOM = 1.3  # times the camera's own scale, at most
 _OVERVIEW_WIDTH, _OVERVIEW_OVERLAP = 260.0, 0.28  # degrees, and a share of them
 _OVERVIEW_LATITUDE = 60.0  # where a view of the pole takes over
 
-_CLOSE_PIXELS = 2.4e6
 _CLOSE_ZOOM, _MOST_ZOOM = 2.4, 4.0
 _CLOSE_HEIGHT, _CLOSE_MIDDLE = 45.0, -3.0
-_CLOSE_ASPECT, _CLOSE_OVERLAP = 2.2, 0.2
+_CLOSE_OVERLAP = 0.2
 _LEAST_STEP, _MOST_STEP = 1.4, 3.5  # between the scales of two kinds of view
 
 _NEAR_POLE = 80.0  # a camera that sees past this latitude gets a view of the pole
 _ABOVE_HEADS = 2.2  # metres
 _FLOOR_SCALE = 6.0
+
+
+class _Budget(NamedTuple):
+    """The `pixels` of all close views together, and the most that one is wider than high."""
+
+    pixels: float
+    aspect: float
+
+
+_USUAL = _Budget(2.4e6, 2.2)
+_FROM_ABOVE = _Budget(4e6, 1.4)  # nobody hides the crowd, and its people are small
 
 
 class _Ring(NamedTuple):
@@ -69,7 +79,7 @@ def choose_views(camera: Camera, input_size: Size, detail: float = 1.0) -> list[
         scale = min(fitting, _affordable(_OVERVIEW_PIXELS, field, band, _OVERVIEW_OVERLAP))
         size = min(input_size[0], round(_OVERVIEW_WIDTH * scale)), input_size[1]
         views += _tiles(field, band, band[1] - band[0], scale, size, _OVERVIEW_OVERLAP)
-        views += _close_views(field, band, native, scale, input_size, detail)
+        views += _close_views(camera, field, band, scale, input_size, detail)
 
     polar = scale * max(1.0, detail)
     if 90 in poles:
@@ -90,7 +100,7 @@ def photo_views(photo: PanoramaPart, input_size: Size, detail: float = 1.0) -> l
     """
     field, native = Field.of(photo), photo.width / photo.west_and_span[1]
     whole = photo.resized(*fitted_size(photo, input_size))
-    affordable = _affordable(_CLOSE_PIXELS, field, photo.latitude, 2 * _CLOSE_OVERLAP)
+    affordable = _affordable(_USUAL.pixels, field, photo.latitude, 2 * _CLOSE_OVERLAP)
     finest = min(detail * min(_OVERVIEW_ZOOM * native, affordable), _MOST_ZOOM * native)
     views = [whole]
     for scale in _scales(native * whole.width / photo.width, finest):
@@ -106,13 +116,14 @@ def fitted_size(camera: Camera, input_size: Size) -> Size:
 
 
 def _close_views(
-    field: Field, limits: Span, native: float, coarsest: float, input_size: Size, detail: float
+    camera: Camera, field: Field, limits: Span, coarsest: float, input_size: Size, detail: float
 ) -> list[PanoramaPart]:
+    native, budget = camera.panorama_width / 360, _FROM_ABOVE if _is_above_heads(camera) else _USUAL
     usual_band = _near_horizon(limits, _CLOSE_HEIGHT)
-    usual = min(_CLOSE_ZOOM * native, _affordable(_CLOSE_PIXELS, field, usual_band, _CLOSE_OVERLAP))
+    usual = min(_CLOSE_ZOOM * native, _affordable(budget.pixels, field, usual_band, _CLOSE_OVERLAP))
     height, views = _CLOSE_HEIGHT * math.sqrt(max(1.0, detail)), []
     for scale in _scales(coarsest, min(detail * usual, _MOST_ZOOM * native)):
-        size = min(input_size[0], round(_CLOSE_ASPECT * height * scale)), input_size[1]
+        size = min(input_size[0], round(budget.aspect * height * scale)), input_size[1]
         views += _tiles(field, limits, height, scale, size, _CLOSE_OVERLAP)
     return views
 

@@ -157,7 +157,7 @@ def test_views_cover_any_lens_on_any_mount(pitch, roll, reach, side):
     rays = rays[replace(camera, view=(0, 0.97 * reach)).project_level(rays)[1]]
     views = choose_views(camera, (1333, 800))
     assert torch.stack([view.project_level(rays)[1] for view in views]).any(dim=0).all()
-    assert sum(view.width * view.height for view in views) < 7e6
+    assert sum(view.width * view.height for view in views) < 9e6
 
 
 def test_more_detail_finds_smaller_objects():
