@@ -26,6 +26,8 @@ _SAME_SIGHTING = 0.7  # IoU, within a view
 _CLEAR_SIDE = 130.0  # pixels. A view that shows an object at this size has half its full say
 _CUT_SAY, _SIDEWAYS_SAY = 0.1, 0.2
 _WHOLE = 0.99  # the share of an object that a view must show, to speak against it
+_CREDIBLE = 0.3  # a sighting with a smaller share of the best one's score counts as none
+_ALL_ROUND = 0.75  # of a turn
 _LEAST_SEEN = 0.3  # the share of an outline that must lie in the picture
 _LOOMING_WIDTH, _LOOMING_SCORE = 60.0, 0.6  # degrees, and a factor
 _SPECK_AREA = 100.0  # pixels of the image
@@ -48,13 +50,16 @@ def merge(found: Sequence[Detections], camera: Camera) -> Detections:
     weights = clarity[np.arange(len(clarity)), sightings.view]
     weights *= np.where(sightings.is_cut, _CUT_SAY, 1)
 
-    groups = _group(sightings, np.argsort(-weights * sightings.scores, kind="stable"))
+    groups = _group(sightings, np.argsort(-weights * sightings.scores**2, kind="stable"))
     boxes, scores = np.zeros((len(groups), 4)), np.zeros(len(groups), np.float32)
     homes = np.zeros(len(groups), int)
-    for index, members in enumerate(groups):
-        homes[index] = _home_of(members, sightings)
-        boxes[index] = _box_of(members, homes[index], sightings, weights)
-        scores[index] = _score_of(members, sightings, weights, clarity)
+    for index, group in enumerate(groups):
+        members = _credible(group, sightings)
+        chosen = _deciding(members, sightings)
+        homes[index] = _home_of(chosen, sightings)
+        boxes[index] = _box_of(chosen, homes[index], sightings, weights)
+        say = weights[chosen].sum() + _say_against(members, sightings, clarity)
+        scores[index] = np.sqrt(weights[chosen] @ sightings.scores[chosen] ** 2 / say)
 
     leaders = np.array([members[0] for members in groups], int)
     classes = torch.from_numpy(sightings.classes[leaders])
@@ -75,6 +80,8 @@ def _group(sightings: Sightings, order: np.ndarray) -> list[np.ndarray]:
         free[leader] = False
         members = [leader]
         for member in members:  # it grows, since a piece may lead on to a further one
+            if sightings.scores[member] < _CREDIBLE * sightings.scores[leader]:
+                continue
             others = np.flatnonzero(free & (sightings.classes == sightings.classes[leader]))
             ious = sightings.common_iou(member, others)
             others, ious = others[ious >= _SAME_OBJECT], ious[ious >= _SAME_OBJECT]
@@ -90,11 +97,22 @@ def _group(sightings: Sightings, order: np.ndarray) -> list[np.ndarray]:
     return groups
 
 
+def _credible(members: np.ndarray, sightings: Sightings) -> np.ndarray:
+    """Those `members` that are not far less sure than the surest."""
+    scores = sightings.scores[members]
+    return members[scores >= _CREDIBLE * scores.max()]
+
+
+def _deciding(members: np.ndarray, sightings: Sightings) -> np.ndarray:
+    """Those `members` that are whole, or all if they are all pieces."""
+    is_cut = sightings.is_cut[members]
+    return members if is_cut.all() else members[~is_cut]
+
+
 def _home_of(members: np.ndarray, sightings: Sightings) -> int:
-    """The view in which an object's box is drawn: the most upright one that finds it whole."""
+    """The view in which an object's box is drawn: the most upright one, and then the first."""
     views = sightings.view[members]
-    upright = sightings.upright[members, views].round(3)
-    return int(views[np.where(sightings.is_cut[members], -2, upright).argmax()])
+    return int(views[sightings.upright[members, views].round(3).argmax()])
 
 
 def _box_of(
@@ -102,21 +120,22 @@ def _box_of(
 ) -> np.ndarray:
     """In the pixels of that `view`."""
     boxes = sightings.boxes[members, view]
-    whole = ~sightings.is_cut[members]
-    if not whole.any():
-        return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
-    return np.average(boxes, axis=0, weights=whole * (weights * sightings.scores)[members])
+    if not sightings.is_cut[members].all():
+        return np.average(boxes, axis=0, weights=(weights * sightings.scores)[members])
+    # A piece around a pole has every longitude, so it only makes the box taller.
+    turn, widths = sightings.turns[view], boxes[:, 2] - boxes[:, 0]
+    beside = widths < _ALL_ROUND * turn
+    starts, widths = (boxes[beside, 0], widths[beside]) if beside.any() else (boxes[:, 0], widths)
+    reach = ((starts - starts[:, None]) % turn + widths).max(axis=1)  # from each start, eastwards
+    west = starts[reach.argmin()]
+    return np.array([west, boxes[:, 1].min(), west + min(reach.min(), turn), boxes[:, 3].max()])
 
 
-def _score_of(
-    members: np.ndarray, sightings: Sightings, weights: np.ndarray, clarity: np.ndarray
-) -> float:
-    """Views that show only a part of an object have no say, if another finds it whole."""
-    shares, is_cut = sightings.shares[members[0]], sightings.is_cut[members]
-    say = clarity[members[0]] * (shares**4 if is_cut.all() else shares > _WHOLE)
-    own = weights[members] * (is_cut.all() | ~is_cut)
-    say[sightings.view[members]] = own
-    return np.sqrt(own @ sightings.scores[members] ** 2 / say.sum())
+def _say_against(members: np.ndarray, sightings: Sightings, clarity: np.ndarray) -> float:
+    """The say of the views that show all of an object, and have none of its `members`."""
+    shows_all = (sightings.shares[members] > _WHOLE).all(axis=0)
+    shows_all[sightings.view[members]] = False
+    return clarity[members[0]] @ shows_all
 
 
 def _carried(found: Detections, camera: Camera) -> Detections:

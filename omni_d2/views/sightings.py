@@ -28,6 +28,7 @@ class Sightings:
         boxes: [N, V, 4] XYXY pixels, which may reach out of the view.
         shown: [N, V, 4], the same within each view.
         shares: [N, V], how much of it each view shows.
+        turns: [V], the pixels of 360 degrees of each view's own longitude.
         upright: [N, V], the cosine of the angle by which each view turns what stands there.
     """
 
@@ -38,6 +39,7 @@ class Sightings:
     boxes: np.ndarray
     shown: np.ndarray
     shares: np.ndarray
+    turns: np.ndarray
     upright: np.ndarray
 
     @classmethod
@@ -46,9 +48,16 @@ class Sightings:
         views = [each.camera for each in found]
         outlines = torch.cat([rounded_outlines(each) for each in found])
         boxes, shown = np.zeros((2, len(outlines), len(views), 4))
-        for index, view in enumerate(views):
+        turns = np.array([x.width * 360 / x.grid.west_and_span[1] for x in views if x.grid])
+        for index, (view, turn) in enumerate(zip(views, turns, strict=True)):
             pixels, seen = (each.numpy() for each in view.project_level(outlines))
+            x = np.unwrap(pixels[..., 0], period=turn)  # an outline may pass behind the view
+            pixels[..., 0] = (
+                x - ((x.mean(axis=1, keepdims=True) - view.width / 2) / turn).round() * turn
+            )
             boxes[:, index] = np.hstack([pixels.min(axis=1), pixels.max(axis=1)])
+            rounds_pole = np.abs(x[:, -1] - x[:, 0]) > turn / 2
+            boxes[rounds_pole, index, ::2] = (view.width - turn) / 2, (view.width + turn) / 2
             within = boxes[:, index].clip(0, [view.width, view.height] * 2)
             shown[:, index] = within * seen.any(axis=1, keepdims=True)
         return cls(
@@ -59,6 +68,7 @@ class Sightings:
             boxes,
             shown,
             area(shown) / area(boxes).clip(min=1e-9),
+            turns,
             _uprightness(outlines.mean(dim=1), views).numpy(),
         )
 

@@ -189,3 +189,14 @@ def test_a_speck_is_never_sure():
     image[170:177, 300:303] = image[170:190, 400:408] = 0, 0, 255
     found = detect(image, SPHERE)
     assert found.boxes[:, 0].tolist() == pytest.approx([400], abs=1)
+
+
+def test_whoever_takes_a_selfie_is_found_although_every_view_cuts_them():
+    image = photograph(SPHERE, [90.0, -35, 70, 100], [90.0, -80, 25, 50])
+    found = detect(image, SPHERE)
+    assert found.scores.tolist() == pytest.approx([0.9], abs=0.03)
+    x1, y1, x2, y2 = found.boxes[0].tolist()
+    assert (x1 + x2) / 2 == pytest.approx(540, abs=10)
+    assert x2 - x1 < 300
+    assert y1 == pytest.approx(150, abs=5)
+    assert y2 > 320
