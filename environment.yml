@@ -25,7 +25,7 @@ dependencies:
   - tabulate >=0.9
   - tensorboard >=2.18
   - tqdm >=4.66
-  - transformers >=5,<6
+  - transformers >=5.4,<6
   - psutil >=5.9.4
   - pip
   - setuptools

@@ -2,7 +2,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="omni_d2",
-    version="0.3.0",
+    version="0.4.0",
     description="Object detection on panoramas, mirrors and fisheyes, as a detectron2 extension",
     python_requires=">=3.11",
     packages=[*find_packages(include=["omni_d2*"]), "omni_d2.configs"],
@@ -30,7 +30,7 @@ setup(
         "torch>=2.10",  # before it, a file can corrupt memory despite weights_only: CVE-2026-24747
         "torchvision>=0.25",
         "tqdm>=4.66",
-        "transformers>=5",
+        "transformers>=5.4",
     ],
     extras_require={
         # Not on PyPI: install it from conda-forge or from source first.

@@ -30,7 +30,7 @@ class Predictor:
     They have `pred_boxes`, `scores` and `pred_classes`, and know their image's `camera`. A box on
     the seam has x2 past the image's width. A spherical-box model adds `pred_spherical_boxes`, in
     degrees in the level frame. A lens adds those and `pred_outlines`, and `OmniDRL` lists what it
-    adds.
+    adds. A camera with a height adds `pred_positions` in metres, and `pred_from_head`.
 
     Args:
         checkpoint: any model that `load_detector` takes, such as "coco". Or a `Detector`, or a
