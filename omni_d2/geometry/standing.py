@@ -77,8 +77,8 @@ def box_extents(boxes: Tensor, spherical: Tensor | None, camera: Camera) -> Exte
             rays[~is_upright] = _spherical_edges(fitted)
 
     feet, head, left, right, middle = rays.unbind(1)
-    margin = _EDGE_PIXELS * 2 * math.pi / camera.panorama_width
-    margin = (margin + _EDGE_SHARE * _angle_between(feet, head))[:, None]
+    least_margin = _EDGE_PIXELS * 2 * math.pi / camera.panorama_width
+    margin = (least_margin + _EDGE_SHARE * _angle_between(feet, head))[:, None]
     past_feet, past_head = (
         feet - margin * _towards(feet, head),
         head - margin * _towards(head, feet),

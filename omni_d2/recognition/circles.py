@@ -208,8 +208,8 @@ def mirror_circle(picture: np.ndarray) -> Circle | None:
     middle = complex(*small.shape[::-1]) / 2
     points = columns + 1j * rows + (0.5 + 0.5j)
     normals = np.exp(1j * np.arctan2(dy[rows, columns], dx[rows, columns], dtype=float))
-    turned = (points - middle) * normals.conj()
-    is_rim = (np.abs(turned.real) > 65) & (np.abs(turned.imag) < 25)
+    outward = (points - middle) * normals.conj()
+    is_rim = (np.abs(outward.real) > 65) & (np.abs(outward.imag) < 25)
     points, normals = points[is_rim], normals[is_rim]
     if len(points) < 200:
         return None

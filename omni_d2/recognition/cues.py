@@ -86,7 +86,7 @@ def twin_likeness(first: np.ndarray, second: np.ndarray) -> float:
 
     def best_match(block: np.ndarray, x: int, y: int) -> float:
         window = padded[y : y + _BLOCK + 2 * down, x : x + _BLOCK + 2 * across]
-        return cv2.matchTemplate(window, block, cv2.TM_CCORR_NORMED).max()
+        return float(cv2.matchTemplate(window, block, cv2.TM_CCORR_NORMED).max())
 
     textured = matched = 0
     for x, y in product(range(0, width, _BLOCK), range(0, height, _BLOCK)):

@@ -28,8 +28,8 @@ def fit_lenses(
         size: their width and height at full size.
         circles: the two lenses', at full size. The first is taken for the front.
     """
-    greys = [cv2.cvtColor(each, cv2.COLOR_BGR2GRAY).astype(np.float32) for each in pictures]
-    greys = [cv2.GaussianBlur(each, (0, 0), 1) for each in greys]
+    sharp = (cv2.cvtColor(each, cv2.COLOR_BGR2GRAY).astype(np.float32) for each in pictures)
+    greys = [cv2.GaussianBlur(each, (0, 0), 1) for each in sharp]
     small = [each.scaled(greys[0].shape[1] / size[0]) for each in circles]
     matches = np.array([np.mean([_match(x, small, fov) for x in greys], axis=0) for fov in _FOVS])
     near = np.arange(-_MOST_TWIST, _MOST_TWIST + 1)

@@ -22,6 +22,7 @@ from ..limits import LEAST_SCORE
 from .sightings import Sightings, area, rounded_outlines
 
 _SAME_OBJECT = 0.45  # IoU, between views
+_INSIDE = 0.7  # a piece that lies so far inside a whole object may be a part of it
 _SAME_SIGHTING = 0.7  # IoU, within a view
 _CLEAR_SIDE = 130.0  # pixels. A view that shows an object at this size has half its full say
 _CUT_SAY, _SIDEWAYS_SAY = 0.1, 0.2
@@ -83,7 +84,9 @@ def _group(sightings: Sightings, order: np.ndarray) -> list[np.ndarray]:
             if sightings.scores[member] < _CREDIBLE * sightings.scores[leader]:
                 continue
             others = np.flatnonzero(free & (sightings.classes == sightings.classes[leader]))
-            ious = sightings.common_iou(member, others)
+            ious, inside = sightings.overlaps(member, others)
+            is_part = (inside > _INSIDE) & sightings.is_cut[others] & ~sightings.is_cut[member]
+            ious = np.maximum(ious, _SAME_OBJECT * is_part)
             others, ious = others[ious >= _SAME_OBJECT], ious[ious >= _SAME_OBJECT]
             for rank in np.argsort(-ious * sightings.scores[others], kind="stable"):
                 other = others[rank]

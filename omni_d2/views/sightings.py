@@ -72,13 +72,18 @@ class Sightings:
             _uprightness(outlines.mean(dim=1), views).numpy(),
         )
 
-    def common_iou(self, one: int, others: np.ndarray) -> np.ndarray:
-        """The IoU of sighting `one` with each of the `others`, where both their views show them."""
+    def overlaps(self, one: int, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Compare the sighting `one` with each of the `others`, where both their views show them.
+
+        Returns:
+            The IoUs, and the share of each of the `others` that lies inside `one`.
+        """
         box, boxes = self.shown[one, self.view[one]], self.shown[others, self.view[one]]
         low, high = np.maximum(box[:2], boxes[:, :2]), np.minimum(box[2:], boxes[:, 2:])
         shared = area(np.hstack([low, high]))
         own = np.maximum(area(box) * self.shares[one, self.view[others]], shared)
-        return shared / (own + area(boxes) - shared).clip(min=1e-9)
+        theirs = area(boxes).clip(min=1e-9)
+        return shared / (own + theirs - shared), shared / theirs
 
 
 def rounded_outlines(found: Detections) -> Tensor:

@@ -7,7 +7,7 @@ from detectron2.utils.events import EventStorage
 
 from omni_d2 import GroundMapper, build_mapper, register_dataset
 from omni_d2.data.single_objects import register_objects
-from omni_d2.engine import load_config
+from omni_d2.engine import fit_to_data, load_config
 from omni_d2.modeling import build_model
 
 SHIPPED = sorted((Path(__file__).parents[2] / "configs").glob("*/*.yaml"))
@@ -34,6 +34,9 @@ def short_name(config):
 def test_every_shipped_config_takes_a_step_and_predicts(config, scenes, small):
     heads = ["MODEL.ROI_HEADS.NUM_CLASSES", "5", "MODEL.ROI_HEADS.SCORE_THRESH_TEST", "0"]
     cfg = load_config(config, [*small, *heads])
+    if cfg.INPUT.FIT_VIEW:
+        fit_to_data(cfg, scenes)
+        cfg.MODEL.RPN.SCORE_THRESH_TEST = 0.0
     register_dataset("scenes", scenes)
     first, second = DatasetCatalog.get("scenes_train")[:2]
     batch = list(map(build_mapper(cfg, True), [first, second | {"annotations": []}]))

@@ -69,7 +69,7 @@ def draw():
 
     def draw(sure=(), unsure=(), balls=(), size=(256, 128)):
         image = np.full((size[1], size[0], 3), 60, np.uint8)
-        for boxes, colour in ((sure, (0, 0, 255)), (unsure, (0, 0, 150)), (balls, (255, 0, 0))):
+        for boxes, colour in ((sure, (0, 0, 255)), (unsure, (0, 0, 180)), (balls, (255, 0, 0))):
             for x1, y1, x2, y2 in boxes:
                 image[y1:y2, np.arange(x1, x2) % size[0]] = colour
         return image

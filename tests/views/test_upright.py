@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from omni_d2 import FlatDetector
@@ -88,6 +88,7 @@ def test_an_object_is_one_detection_on_its_pixels_and_its_angles(camera):
 
 @settings(max_examples=25)
 @given(st.floats(-180, 180), st.floats(-90, 90), st.floats(8, 70))
+@example(0, 33, 30)  # a close view shows a sliver of it
 def test_anywhere_on_the_sphere_and_at_any_size(lon, lat, size):
     found = detect(photograph(SPHERE, [lon, lat, size, size]), CAMERAS["sphere"])
     assert len(found) == 1
