@@ -86,7 +86,8 @@ def add_omni_config(cfg: CfgNode) -> None:
     cfg.INPUT.MAX_TILT = 180.0
     # Brightness, contrast and colour balance vary by up to this share in training.
     cfg.INPUT.COLOR_JITTER = 0.0
-    # The view's size varies by up to about this share in training. Not for spherical boxes.
+    # The view's size varies by up to about this share in training. Panoramas in a batch of
+    # several keep theirs, since padding would leave a seam.
     cfg.INPUT.ZOOM = 0.0
     # This share of the training images is enlarged around one object, as if that came nearer.
     cfg.INPUT.CLOSE_UPS = 0.0

@@ -89,6 +89,7 @@ class PanoramaMapper:
     @classmethod
     def from_config(cls, cfg: CfgNode, is_train: bool = True) -> dict[str, Any]:
         """The arguments that `cfg` gives, for training if `is_train`."""
+        shares_width = cfg.SOLVER.IMS_PER_BATCH > 1 and cfg.MODEL.BOX_TYPE != "planar"
         return {
             "is_train": is_train,
             "latitude": tuple(cfg.INPUT.LATITUDE),
@@ -98,7 +99,7 @@ class PanoramaMapper:
             "flip": cfg.INPUT.RANDOM_FLIP,
             "color_jitter": cfg.INPUT.COLOR_JITTER,
             "band_share": cfg.INPUT.BAND_SHARE,
-            "zoom": cfg.INPUT.ZOOM,
+            "zoom": 0.0 if shares_width else cfg.INPUT.ZOOM,
             "close_ups": cfg.INPUT.CLOSE_UPS,
         }
 

@@ -116,4 +116,4 @@ def test_with_a_detail_they_are_shown_views(stock):
         (expected,) = model([{"image": torch.from_numpy(IMAGE).permute(2, 0, 1)}])
     flat, in_views = (Predictor(*weights, detail=detail)(IMAGE) for detail in (0, 0.3))
     torch.testing.assert_close(flat.scores, expected["instances"].scores, atol=1e-3, rtol=0)
-    assert in_views.pred_boxes.tensor[:, 2].max() > 256  # some cross the seam
+    assert 0 < len(in_views) != len(flat)

@@ -36,7 +36,7 @@ def test_every_shipped_config_takes_a_step_and_predicts(config, scenes, small):
     cfg = load_config(config, [*small, *heads])
     if cfg.INPUT.FIT_VIEW:
         fit_to_data(cfg, scenes)
-        cfg.MODEL.RPN.SCORE_THRESH_TEST = 0.0
+        cfg.MODEL.RPN.SCORE_THRESH_TEST, cfg.SOLVER.IMS_PER_BATCH = 0.0, 2
     register_dataset("scenes", scenes)
     first, second = DatasetCatalog.get("scenes_train")[:2]
     batch = list(map(build_mapper(cfg, True), [first, second | {"annotations": []}]))
