@@ -207,3 +207,9 @@ def test_a_person_on_the_ground_returns_to_their_place(tmp_path):
     record, labels = read_labels(tmp_path / "level")
     assert record["annotations"][0]["ground_box"] == pytest.approx(ground[0].tolist())
     assert wrapped_iou(labels.boxes, enclose_ground_boxes(ground, record["camera"]), 720) > 0.99
+
+
+def test_a_box_that_is_rounded_to_start_on_the_seam_is_kept(tmp_path):
+    entry = {"image_id": 1, "category_id": 1, "bbox": [720.0, 100, 40, 50]}
+    _, labels = read_labels(as_data_set(tmp_path, SPHERE, [entry]))
+    assert labels.boxes.tolist() == [[0, 100, 40, 150]]

@@ -72,7 +72,8 @@ def box_fault(label: Label, size: tuple[int, int] | None) -> str | None:
             return "ends before it starts; to cross the seam, let x2 run past the image's width"
         if y2 <= y1:
             return "has no height"
-        if size and (x1 >= size[0] or y1 >= size[1] or x2 <= 0 or y2 <= 0):
+        # A box that starts a hair before the seam is rounded to start on it.
+        if size and (x1 > size[0] or y1 >= size[1] or x2 <= 0 or y2 <= 0):
             return f"lies outside the {_sides(size)} image"
         if size and (x2 - x1 > _SLACK * size[0] or max(y2, size[1] - y1) > _SLACK * size[1]):
             return f"is too large for the {_sides(size)} image"
