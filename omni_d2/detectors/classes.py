@@ -29,7 +29,8 @@ class ClassChoice:
     ) -> None:
         known = {plain_name(name): name for name in names if name != UNUSED}
         keys = {plain_name(name): name for name in wanted}
-        for key in sorted(keys.keys() - known.keys()):
+        if unknown := keys.keys() - known.keys():
+            key = min(unknown)
             near = [known[each] for each in difflib.get_close_matches(key, known, n=1)]
             hint = f"Did you mean {near[0]}? " if near else ""
             raise InputError(

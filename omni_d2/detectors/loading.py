@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..config.hardware import pick_device, pick_precision
+from ..config.hardware import pick_precision
 from ..config.loading import restore_config
 from ..errors import InputError
 from .flat import FlatDetector, check_detail
@@ -40,8 +40,7 @@ def load_detector(
     if config is not None or not set(options[::2]) <= set(_HARDWARE_KEYS):
         raise InputError(f"{model} takes no config, and only {' and '.join(_HARDWARE_KEYS)}")
     cfg = restore_config({}, options)
-    device = pick_device(cfg.MODEL.DEVICE)
-    find = PretrainedModel(model_folder(model), device, pick_precision(cfg))
+    find = PretrainedModel(model_folder(model), cfg.MODEL.DEVICE, pick_precision(cfg))
     return FlatDetector(
         find,
         find.classes,
@@ -49,5 +48,5 @@ def load_detector(
         detail=1.0 if detail is None else detail,
         wanted=classes,
         identity=find.identity,
-        runs_on_cpu=device == "cpu",
+        runs_on_cpu=cfg.MODEL.DEVICE == "cpu",
     )
