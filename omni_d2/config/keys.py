@@ -95,6 +95,14 @@ def add_omni_config(cfg: CfgNode) -> None:
     # time spent on sky and ground. The others teach that background. Not for spherical boxes.
     cfg.INPUT.BAND_SHARE = 0.0
 
+    # The sets on which training is watched and its best checkpoint is chosen. None of them may be
+    # a test set. Empty: the data's `val` split if that is not the test, or else held-out images.
+    cfg.DATASETS.VAL = ()
+    # How many times training scores them, evenly over the run. With 0, no image is held out.
+    cfg.TEST.VALIDATIONS = 0
+
+    # Above 0, the schedule spans so many minutes of training, in place of SOLVER.MAX_ITER steps.
+    cfg.SOLVER.MINUTES = 0.0
     # "SGD" or "AdamW". SOLVER.CLIP_GRADIENTS.CLIP_TYPE may also be "full_model".
     cfg.SOLVER.OPTIMIZER = "SGD"
     # The backbone's learning rate, as a share of SOLVER.BASE_LR.
