@@ -28,6 +28,7 @@ from .nms import ground_nms, nms, spherical_nms, wrapped_nms
 from .panoramas import Cylinder, Equirectangular, LonLatGrid, PanoramaPart
 from .rotations import frames_to_angles, lonlat_to_rays, rays_to_lonlat, rotation_matrix
 from .spherical_boxes import rotate_spherical_boxes, spherical_area, spherical_outlines
+from .spherical_loss import spherical_giou_loss
 from .spherical_overlap import spherical_intersection, spherical_iou
 from .wrapped_boxes import cut_at_seam, join_at_seam, wrap_boxes, wrapped_iou
 
@@ -74,6 +75,7 @@ __all__ = [
     "rotation_matrix",
     "save_camera",
     "spherical_area",
+    "spherical_giou_loss",
     "spherical_intersection",
     "spherical_iou",
     "spherical_nms",
