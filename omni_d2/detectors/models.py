@@ -39,7 +39,7 @@ from .flat import FlatDetector
 
 _BOXES_ONLY = ("MODEL.MASK_ON", "False", "MODEL.KEYPOINT_ON", "False")
 # Fingerprints are stored with results, so a key that a release adds must not change them.
-_NOT_IN_FINGERPRINT = ("MODEL.DEVICE", "MODEL.WEIGHTS", "INPUT.UNWRAPPED")
+_NOT_IN_FINGERPRINT = ("MODEL.DEVICE", "MODEL.WEIGHTS", "INPUT.UNWRAPPED", "TEST.VALIDATIONS")
 _IN_FINGERPRINT_IF_SET = ("INPUT.FIT_VIEW", "INPUT.ROW_HEIGHTS", "INPUT.ZOOM", "INPUT.CLOSE_UPS")
 _UNSEARCHED_DEGREES = 2  # of an image's latitudes, from which on a warning is due
 
@@ -69,10 +69,8 @@ class ModelDetector:
         self.classes, self.category_ids = self._choice.names, self._choice.ids
         self.camera, self._image_sizes = description.camera, description.image_sizes
         self._viewer, self._network = method.viewer(), ModelNetwork(model, method.image_format)
-        self.finds_positions, self.one_at_a_time = (
-            method.finds_positions,
-            self._viewer.one_at_a_time,
-        )
+        self.finds_positions = method.finds_positions
+        self.one_at_a_time = self._viewer.one_at_a_time
         self.runs_on_cpu = cfg.MODEL.DEVICE == "cpu"
 
     def assumed_camera(self, size: tuple[int, int], name: str) -> Camera | None:
