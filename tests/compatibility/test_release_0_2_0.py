@@ -1,13 +1,12 @@
 """What the code of release 0.2.0 wrote still opens, gives the same detections, and resumes.
 
-The archive holds generated scenes, two runs of tiny models on them, a folder of predictions, drawn
-labels and a converted data set. Only the journal's absolute paths were replaced, by ROOT.
+Each test works in a folder with two data sets, a run of a tiny model on each, predictions, drawn
+labels and a converted data set. `rebuilding.py` says how that is made.
 """
 
 import hashlib
 import json
 import shutil
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -21,7 +20,9 @@ from omni_d2.geometry import load_camera
 from omni_d2.io.listing import IMAGE_SUFFIXES, files_under
 from omni_d2.labels import load_dataset
 from omni_d2.synth import CLASSES, GENERIC_MIRROR
+from tests.compatibility.rebuilding import WRITTEN, rebuild
 
+EXPECTED = json.loads((WRITTEN / "expected.json").read_text())
 DATA = {"gscnn": "panoramas", "omnidrl": "mirror"}
 CAMERA = (
     "Equirectangular(width=2, height=1, mount=Mount(height=None, pitch=0.0, roll=0.0, yaw=0.0, "
@@ -29,24 +30,34 @@ CAMERA = (
 )
 
 
+@pytest.fixture(scope="module")
+def rebuilt(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("release") / "0.2.0"
+    rebuild(folder)
+    return folder
+
+
 @pytest.fixture(autouse=True)
-def _unpacked(tmp_path, monkeypatch):
-    zipfile.ZipFile(Path(__file__).with_name("written_by_0.2.0.zip")).extractall(tmp_path)
+def _in_a_copy(rebuilt, tmp_path, monkeypatch):
+    shutil.copytree(rebuilt, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture
 def journal(tmp_path):
-    """Its entries, with the stamps that 0.2.0 would have given the images where they now are."""
+    """With the fingerprint and the stamps that 0.2.0 would have given these very files."""
     path = Path("predicted/journal.jsonl")
     header, *entries = map(json.loads, path.read_text().splitlines())
+    model = hashlib.sha256(Path("gscnn/model_final.pth").read_bytes())
+    model.update(json.dumps(EXPECTED["fingerprinted"], sort_keys=True).encode())
+    header["model"] = model.hexdigest()
     ids = {name: number for number, name in enumerate(CLASSES, start=1)}
     for entry in entries:
         source = entry["file"][1].replace("ROOT", str(tmp_path.resolve()))
         status = Path(source).stat()
         facts = source, status.st_size, status.st_mtime_ns, entry["image_id"], ids
         text = f"{repr(facts)[:-1]}, {CAMERA})"
-        entry["file"][1::2] = source, hashlib.sha256(text.encode()).hexdigest()[:16]
+        entry["file"][1:] = source, status.st_size, hashlib.sha256(text.encode()).hexdigest()[:16]
     path.write_text(
         "".join(json.dumps(x, separators=(",", ":")) + "\n" for x in [header, *entries])
     )
@@ -61,7 +72,7 @@ def train(method, *words):
 
 @pytest.mark.parametrize("method", DATA)
 def test_a_checkpoint_gives_the_same_detections(method):
-    expected = json.loads(Path("expected.json").read_text())[method]
+    expected = EXPECTED[method]
     found = Predictor(f"{method}/model_final.pth")(f"{DATA[method]}/test/00000.jpg")
     assert found.scores.tolist() == pytest.approx(expected["scores"], abs=1e-4)
     assert (

@@ -1,0 +1,414 @@
+CUDNN_BENCHMARK: false
+DATALOADER:
+  ASPECT_RATIO_GROUPING: true
+  FILTER_EMPTY_ANNOTATIONS: false
+  NUM_WORKERS: 0
+  REPEAT_THRESHOLD: 0.0
+  SAMPLER_TRAIN: TrainingSampler
+DATASETS:
+  PRECOMPUTED_PROPOSAL_TOPK_TEST: 1000
+  PRECOMPUTED_PROPOSAL_TOPK_TRAIN: 2000
+  PROPOSAL_FILES_TEST: []
+  PROPOSAL_FILES_TRAIN: []
+  TEST:
+  - data_test
+  TRAIN:
+  - data_train
+GLOBAL:
+  HACK: 1.0
+INPUT:
+  BAND_SHARE: 0.0
+  COLOR_JITTER: 0.4
+  CROP:
+    ENABLED: false
+    SIZE:
+    - 0.9
+    - 0.9
+    TYPE: relative_range
+  FORMAT: RGB
+  HEIGHT: 0
+  LATITUDE:
+  - -90.0
+  - 90.0
+  MASK_FORMAT: polygon
+  MAX_SIZE_TEST: 1333
+  MAX_SIZE_TRAIN: 1333
+  MAX_TILT: 180.0
+  MIN_SIZE_TEST: 800
+  MIN_SIZE_TRAIN:
+  - 800
+  MIN_SIZE_TRAIN_SAMPLING: choice
+  RANDOM_FLIP: horizontal
+  ROTATION: any
+  TILE_SIZE: 0
+  WIDTH: 1280
+MODEL:
+  ANCHOR_GENERATOR:
+    ANGLES:
+    - - -90
+      - 0
+      - 90
+    ASPECT_RATIOS:
+    - - 0.5
+      - 1.0
+      - 2.0
+    NAME: DefaultAnchorGenerator
+    OFFSET: 0.0
+    SIZES:
+    - - 32
+      - 64
+      - 128
+      - 256
+      - 512
+  BACKBONE:
+    FREEZE_AT: 4
+    NAME: build_timm_backbone
+  BOX_TYPE: ground
+  CLASSIFIER:
+    NETWORK: spherical
+    SPLIT: random
+  DEVICE: cpu
+  FPN:
+    FUSE_TYPE: sum
+    IN_FEATURES: []
+    NORM: ''
+    OUT_CHANNELS: 256
+  GSCNN:
+    BANDWIDTHS:
+    - 14
+    - 8
+    - 6
+    CHANNELS:
+    - 128
+    - 512
+    FC_DIMS:
+    - 1024
+    - 1024
+    LAYER_NORM: false
+    PLANAR_SCORES: false
+    S2_KERNEL:
+    - 3
+    - 8
+    SO3_KERNEL:
+    - 3
+    - 8
+    - 3
+  KEYPOINT_ON: false
+  LOAD_PROPOSALS: false
+  MASK_ON: false
+  META_ARCHITECTURE: OmniDRL
+  OMNIDRL:
+    BATCH_SIZE: 12
+    CLASSIFIER_PERIOD: 1
+    CONV_DIMS: []
+    CROP_MARGIN:
+    - 0.15
+    - 0.27
+    CROP_SIZE:
+    - 32
+    - 16
+    DISCOUNT: 0.3
+    EPISODES: 8
+    EXPLORATION: boltzmann
+    EXPLORATION_LEVELS:
+    - 0.5
+    - 0.1
+    EXPLORATION_SHARE: 0.5
+    EXTRA_STATES: 20
+    FC_DIM: 8
+    GAIN_REWARD: 15.0
+    LOOKAHEAD_WEIGHT: 1.0
+    MAX_STEPS_TEST: 2
+    MAX_STEPS_TRAIN: 15
+    POSITIVE_IOU:
+    - 0.1
+    - 0.6
+    Q_WEIGHT: 0.1
+    RECTANGLES:
+      STEP: 0.2
+      UNWRAPPED: []
+    REGRESSION_STEPS: 1
+    REGRESSION_WEIGHT: 10.0
+    RELATIVE_STEPS: true
+    REPLAY_MB: 1000
+    REPLAY_SIZE: 20
+    SEEDS:
+      ARCS: 4
+      BOX:
+      - 1.0
+      - 1.0
+      - 2.0
+      COUNT: 20
+      DISTANCES: []
+      LEAST_SCORE: 0.0
+      PIXELS_PER_METRE: 20.0
+    SPACE: ground
+    STEP_SIZES:
+    - 0.06
+    - 0.11
+    - 0.15
+    - 0.1
+    TARGET_PERIOD: 50
+    TRIGGER_IOU: 0.74
+    TRIGGER_MARGINS:
+    - 0.5
+    - 0.0
+    - -0.5
+    - -1.0
+    - -1.5
+    TRIGGER_REWARD: 3.0
+    UNDO: false
+    UPRIGHT_CROPS: true
+  PANOPTIC_FPN:
+    COMBINE:
+      ENABLED: true
+      INSTANCES_CONFIDENCE_THRESH: 0.5
+      OVERLAP_THRESH: 0.5
+      STUFF_AREA_LIMIT: 4096
+    INSTANCE_LOSS_WEIGHT: 1.0
+  PIXEL_MEAN:
+  - 123.675
+  - 116.28
+  - 103.53
+  PIXEL_STD:
+  - 58.395
+  - 57.12
+  - 57.375
+  PRECISION: float32
+  PROPOSAL_GENERATOR:
+    MIN_SIZE: 0
+    NAME: RingSeeds
+  RESNETS:
+    DEFORM_MODULATED: false
+    DEFORM_NUM_GROUPS: 1
+    DEFORM_ON_PER_STAGE:
+    - false
+    - false
+    - false
+    - false
+    DEPTH: 50
+    NORM: FrozenBN
+    NUM_GROUPS: 1
+    OUT_FEATURES:
+    - res4
+    RES2_OUT_CHANNELS: 256
+    RES5_DILATION: 1
+    STEM_OUT_CHANNELS: 64
+    STRIDE_IN_1X1: true
+    WIDTH_PER_GROUP: 64
+  RETINANET:
+    BBOX_REG_LOSS_TYPE: smooth_l1
+    BBOX_REG_WEIGHTS: &id002
+    - 1.0
+    - 1.0
+    - 1.0
+    - 1.0
+    FOCAL_LOSS_ALPHA: 0.25
+    FOCAL_LOSS_GAMMA: 2.0
+    IN_FEATURES:
+    - p3
+    - p4
+    - p5
+    - p6
+    - p7
+    IOU_LABELS:
+    - 0
+    - -1
+    - 1
+    IOU_THRESHOLDS:
+    - 0.4
+    - 0.5
+    NMS_THRESH_TEST: 0.5
+    NORM: ''
+    NUM_CLASSES: 80
+    NUM_CONVS: 4
+    PRIOR_PROB: 0.01
+    SCORE_THRESH_TEST: 0.05
+    SMOOTH_L1_LOSS_BETA: 0.1
+    TOPK_CANDIDATES_TEST: 1000
+  ROI_BOX_CASCADE_HEAD:
+    BBOX_REG_WEIGHTS:
+    - &id001
+      - 10.0
+      - 10.0
+      - 5.0
+      - 5.0
+    - - 20.0
+      - 20.0
+      - 10.0
+      - 10.0
+    - - 30.0
+      - 30.0
+      - 15.0
+      - 15.0
+    IOUS:
+    - 0.5
+    - 0.6
+    - 0.7
+  ROI_BOX_HEAD:
+    BBOX_REG_LOSS_TYPE: smooth_l1
+    BBOX_REG_LOSS_WEIGHT: 1.0
+    BBOX_REG_WEIGHTS: *id001
+    CLS_AGNOSTIC_BBOX_REG: false
+    CONV_DIM: 256
+    FC_DIM: 1024
+    NAME: ''
+    NORM: ''
+    NUM_CONV: 0
+    NUM_FC: 0
+    POOLER_RESOLUTION: 14
+    POOLER_SAMPLING_RATIO: 0
+    POOLER_TYPE: ROIAlignV2
+    SMOOTH_L1_BETA: 0.0
+    TRAIN_ON_PRED_BOXES: false
+  ROI_HEADS:
+    BATCH_SIZE_PER_IMAGE: 512
+    IN_FEATURES:
+    - c4
+    IOU_LABELS:
+    - 0
+    - 1
+    IOU_THRESHOLDS:
+    - 0.5
+    NAME: OmniDRLHead
+    NMS_THRESH_TEST: 0.35
+    NUM_CLASSES: 1
+    POSITIVE_FRACTION: 0.25
+    PROPOSAL_APPEND_GT: true
+    SCORE_THRESH_TEST: 0.01
+    VOTE_IOU: 1.0
+  ROI_KEYPOINT_HEAD:
+    CONV_DIMS:
+    - 512
+    - 512
+    - 512
+    - 512
+    - 512
+    - 512
+    - 512
+    - 512
+    LOSS_WEIGHT: 1.0
+    MIN_KEYPOINTS_PER_IMAGE: 1
+    NAME: KRCNNConvDeconvUpsampleHead
+    NORMALIZE_LOSS_BY_VISIBLE_KEYPOINTS: true
+    NUM_KEYPOINTS: 17
+    POOLER_RESOLUTION: 14
+    POOLER_SAMPLING_RATIO: 0
+    POOLER_TYPE: ROIAlignV2
+  ROI_MASK_HEAD:
+    CLS_AGNOSTIC_MASK: false
+    CONV_DIM: 256
+    NAME: MaskRCNNConvUpsampleHead
+    NORM: ''
+    NUM_CONV: 0
+    POOLER_RESOLUTION: 14
+    POOLER_SAMPLING_RATIO: 0
+    POOLER_TYPE: ROIAlignV2
+  RPN:
+    BATCH_SIZE_PER_IMAGE: 256
+    BBOX_REG_LOSS_TYPE: smooth_l1
+    BBOX_REG_LOSS_WEIGHT: 1.0
+    BBOX_REG_WEIGHTS: *id002
+    BOUNDARY_THRESH: -1
+    CONV_DIMS:
+    - -1
+    HEAD_NAME: StandardRPNHead
+    IN_FEATURES:
+    - res4
+    IOU_LABELS:
+    - 0
+    - -1
+    - 1
+    IOU_THRESHOLDS:
+    - 0.3
+    - 0.7
+    LOSS_WEIGHT: 1.0
+    NMS_THRESH: 0.7
+    POSITIVE_FRACTION: 0.5
+    POST_NMS_TOPK_TEST: 1000
+    POST_NMS_TOPK_TRAIN: 2000
+    PRE_NMS_TOPK_TEST: 6000
+    PRE_NMS_TOPK_TRAIN: 12000
+    SCORE_THRESH_TEST: 0.005
+    SMOOTH_L1_BETA: 0.0
+  SEM_SEG_HEAD:
+    COMMON_STRIDE: 4
+    CONVS_DIM: 128
+    IGNORE_VALUE: 255
+    IN_FEATURES:
+    - p2
+    - p3
+    - p4
+    - p5
+    LOSS_WEIGHT: 1.0
+    NAME: SemSegFPNHead
+    NORM: GN
+    NUM_CLASSES: 54
+  TIMM:
+    NAME: test_resnet
+    OUT_FEATURES:
+    - c3
+    - c4
+    PRETRAINED: false
+  WEIGHTS: ''
+OUTPUT_DIR: omnidrl
+SEED: 0
+SOLVER:
+  AMP:
+    ENABLED: false
+  BACKBONE_LR_FACTOR: 0.3
+  BASE_LR: 0.001
+  BIAS_LR_FACTOR: 1.0
+  CHECKPOINT_PERIOD: 999
+  CLIP_GRADIENTS:
+    CLIP_TYPE: value
+    CLIP_VALUE: 1.0
+    ENABLED: false
+    NORM_TYPE: 2.0
+  GAMMA: 0.1
+  IMS_PER_BATCH: 1
+  LR_SCHEDULER_NAME: WarmupCosineLR
+  MAX_ITER: 150
+  MOMENTUM: 0.0
+  NESTEROV: false
+  OPTIMIZER: SGD
+  REFERENCE_WORLD_SIZE: 0
+  STEPS:
+  - 30000
+  WARMUP_FACTOR: 0.001
+  WARMUP_ITERS: 100
+  WARMUP_METHOD: linear
+  WEIGHT_DECAY: 0.05
+  WEIGHT_DECAY_BIAS: null
+  WEIGHT_DECAY_NORM: 0.0
+TEST:
+  AUG:
+    ENABLED: false
+    FLIP: true
+    MAX_SIZE: 4000
+    MIN_SIZES:
+    - 400
+    - 500
+    - 600
+    - 700
+    - 800
+    - 900
+    - 1000
+    - 1100
+    - 1200
+  DETECTIONS_PER_IMAGE: 5
+  EVAL_PERIOD: 0
+  EXPECTED_RESULTS: []
+  KEYPOINT_OKS_SIGMAS: []
+  MAX_IMAGES: 0
+  ONE_ROTATION_EACH: false
+  OVERLAPS:
+  - ground
+  - rectangles
+  PRECISE_BN:
+    ENABLED: false
+    NUM_ITER: 200
+  ROTATIONS: 0
+  ROTATION_OFFSET: 0.0
+VERSION: 2
+VIS_PERIOD: 0

@@ -1,0 +1,5 @@
+train: images/train
+val: images/test
+test: images/test
+names:
+  0: person
