@@ -62,6 +62,8 @@ class FlatDetector:
         runs_on_cpu: bool = True,
     ) -> None:
         check_detail(detail)
+        if category_ids and len(category_ids) < len(classes):
+            raise InputError(f"{len(classes)} classes have only {len(category_ids)} category ids")
         self._find, self._class_count = find, len(classes)
         self._identity = identity or find.__repr__
         self._choice = ClassChoice(classes, category_ids or range(len(classes)), wanted)
@@ -105,9 +107,9 @@ class FlatDetector:
         if boxes.shape != (len(scores), 4) or classes.shape != scores.shape or scores.ndim != 1:
             shapes = [list(each.shape) for each in (boxes, scores, classes)]
             raise ValueError(f"their shapes are {shapes}, and not [N, 4], [N] and [N]")
-        if scores.min() < 0 or scores.max() > 1:
+        if ((scores < 0) | (scores > 1)).any():
             raise ValueError("a score is not from 0 to 1")
-        if classes.min() < 0 or classes.max() >= self._class_count:
+        if not ((classes >= 0) & (classes < self._class_count)).all():
             raise ValueError(f"a class is not from 0 to {self._class_count - 1}")
         boxes = boxes.clamp(min=0).minimum(boxes.new_tensor([camera.width, camera.height] * 2))
         has_area = (boxes[:, 2] > boxes[:, 0]) & (rectangle_area(boxes) > 0)

@@ -53,15 +53,18 @@ def weight_files(folder: Path) -> list[Path]:
 
 def _cached(name: str) -> Path | None:
     """A download that was interrupted does not count."""
-    from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub import errors, try_to_load_from_cache
 
-    config = try_to_load_from_cache(name, "config.json")
+    try:
+        config = try_to_load_from_cache(name, "config.json")
+    except errors.HFValidationError as error:
+        raise InputError(f"There is no file {name}, and it is no valid id of a model.") from error
     if not isinstance(config, str):
         return None
     folder = Path(config).parent
     has_processor = any((folder / file).is_file() for file in _SETTINGS[1:])
-    shards = [name for file in folder.glob("*.index.json") for name in _shards_in(file)]
-    has_weights = weight_files(folder) and all((folder / name).is_file() for name in shards)
+    shards = [shard for index in folder.glob("*.index.json") for shard in _shards_in(index)]
+    has_weights = weight_files(folder) and all((folder / shard).is_file() for shard in shards)
     return folder if has_processor and has_weights else None
 
 
@@ -84,7 +87,7 @@ def _downloaded(name: str) -> Path:
         raise InputError(
             f"There is no file {name}, and Hugging Face has no such model that you may read."
         ) from error
-    except (OSError, httpx.HTTPError, errors.HFValidationError) as error:
+    except (OSError, httpx.HTTPError) as error:
         reason = str(error).strip().partition("\n")[0]
         raise InputError(
             f"The model {name} is not on this machine, and cannot be downloaded. Run this once "

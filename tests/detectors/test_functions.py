@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from omni_d2 import Predictor
+from omni_d2 import FlatDetector, Predictor
 from omni_d2.errors import InputError
 from omni_d2.geometry import Equirectangular, Mount
 
@@ -42,11 +42,18 @@ def test_finding_nothing_is_no_fault():
         [([[0, 0, 5, 5]], [50], [0])],
         [([[0, 0, 5, 5]], [0.5], [1])],
         [([[0, 0, 5, 5]], [0.5], ["cat"])],
+        [([[0, 0, 5, 5]], [0.5], [np.nan])],
+        [([[0, 0, 5, 5]] * 2, [np.nan, 50], [0, 0])],
     ],
 )
 def test_a_wrong_answer_is_explained(answer):
     with pytest.raises(InputError, match=r"should return \(boxes, scores, classes\)"):
         Predictor(lambda _: answer, classes=["cat"], camera=CAMERA)(IMAGE)
+
+
+def test_each_class_needs_its_id():
+    with pytest.raises(InputError, match="2 classes have only 1 category ids"):
+        FlatDetector(find_red, ["cat", "box"], category_ids=[7])
 
 
 def test_a_checkpoint_keeps_the_chosen_classes_and_takes_no_detail(trained, scenes):

@@ -197,3 +197,9 @@ def test_a_broken_folder_is_refused_and_its_code_never_runs(fault, message, detr
 def test_wrong_options_are_refused(options, message, detr):
     with pytest.raises(InputError, match=message):
         load_detector(detr, **options)
+
+
+@pytest.mark.parametrize("name", ["some/two--hyphens", "some/dot."])
+def test_a_name_that_no_model_can_have_is_explained(name):
+    with pytest.raises(InputError, match="no valid id"):
+        model_folder(name)
