@@ -16,8 +16,9 @@ from ..geometry.panoramas import WHOLE_SPHERE
 from ..io.media import check_readable, is_video
 from ..io.video import Video
 from ..recognition import messages
-from ..recognition.kinds import ONE_EYE, Kind, first_eye, shrunk
+from ..recognition.kinds import ONE_EYE, Kind, first_eye
 from ..recognition.lenses import pinhole
+from ..recognition.measures import shrunk
 from ..recognition.recogniser import Recognised, Recogniser
 from ..recognition.sources import KEPT_PIXELS, Size, Source
 from ..views.rigs import SharedRig
@@ -76,7 +77,9 @@ class CameraFinder:
             InputError: if the image cannot be read, does not fit `stated`, or is unclear.
         """
         source = Source.of(image, tagged)
-        name, tagged = name if isinstance(image, np.ndarray) else str(image), source.tagged
+        tagged = source.tagged
+        if not isinstance(image, np.ndarray):
+            name = str(image)
         if isinstance(stated, SharedRig):
             panorama, camera = stated.stitch(source.pixels(), tagged, name)
             how = f"stitched at {camera.width}x{camera.height} from {len(stated.cameras)} lenses"
@@ -88,7 +91,9 @@ class CameraFinder:
 
         camera = image_camera(known, source.size, tagged, name)
         origin = "as stated" if stated else "as in the model's training"
-        origin, summary = origin if known else "by the file's tags", camera.summary
+        if known is None:
+            origin = "by the file's tags"
+        summary = camera.summary
         if camera.grid and any(tagged.pose):  # each photograph has its own
             mount = known.mount if known else Mount()
             summary = replace(camera, mount=mount).summary
@@ -103,7 +108,7 @@ class CameraFinder:
             source = Source.of(next(video.frames()).image, video.coverage)
         else:
             source = Source.of(file)
-        if self._detector.assumed_camera(source.size, "") or source.is_placed:
+        if self._detector.assumed_camera(source.size, str(file)) or source.is_placed:
             return None
         return self._recognise(source, str(file))
 

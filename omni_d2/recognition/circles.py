@@ -16,7 +16,18 @@ _LEAST_CONTRAST = 10  # grey levels between the surround and what counts as lit
 _GLARE = 0.4  # of the picture's brightness, which a lens's barrel may reflect
 _SMALLEST_RADIUS = 0.3  # of the picture's shorter side
 _TOLERANCE = 0.012  # of the radius, by which a point of the rim may miss the circle
-_TRIALS = 96
+_TRIALS = 96  # circles through three points of the outline; a third as many are centred
+_FEWEST_POINTS, _MOST_POINTS = 20, 400  # of a rim
+_SMALLEST_REGION = 0.03  # of the picture's area
+_FARTHEST_CENTRE = 0.2  # from the middle, as a share of the picture's width and of its height
+_USUAL_OFFSET, _WEIGHT_ASIDE = 0.12, 0.3  # in radii; and the weight of a circle far beyond that
+_PULL_TO_MIDDLE = 0.3  # in least squares, where each point of the rim has a weight of 1
+_AROUND_RIM = np.array([0.94, 0.97, 1.02, 1.05, 1.1, 1.17, 1.25, 1.35])  # two inside, in radii
+_BLIND_RADII = 0.02 * 1.15 ** np.arange(24)  # of a mirror's blind centre, up to half of its own
+# A mirror is looked for in a copy with this shorter side. The other lengths are its pixels.
+_MIRROR_SIDE = 200
+_MIRROR_LEAST_RADIUS, _MIRROR_OFFSET = 65, 20
+_MIRROR_FEWEST_POINTS = 200
 _DIRECTIONS = np.exp(1j * np.linspace(0, math.tau, 360, endpoint=False))
 
 
@@ -66,7 +77,7 @@ class Rim(NamedTuple):
 def rim_of(picture: np.ndarray, circle: Circle) -> Rim:
     """Measure whether `picture` ends at `circle`, with a dark surround."""
     thresholds = _lit_thresholds(picture)
-    rings = circle.rings(picture, np.array([0.94, 0.97, 1.02, 1.05, 1.1, 1.17, 1.25, 1.35]))
+    rings = circle.rings(picture, _AROUND_RIM)
     in_frame = np.isfinite(rings[:3]).all(axis=0)
     if not thresholds or not in_frame.any():
         return Rim(circle, 0, 0, 0)
@@ -94,12 +105,12 @@ def find_rim(picture: np.ndarray) -> Rim | None:
 def _centredness(centres: Any, radii: Any, picture: np.ndarray) -> Any:
     """A weight, by which a few arcs give a circle in the middle before one that lies aside."""
     offsets = np.abs(centres - complex(*picture.shape[::-1]) / 2) / radii
-    return 1 / (1 + (offsets / 0.12) ** 2) + 0.3
+    return 1 / (1 + (offsets / _USUAL_OFFSET) ** 2) + _WEIGHT_ASIDE
 
 
 def _bounding_circle(picture: np.ndarray, threshold: float) -> Circle | None:
     points = _outline(picture > threshold)
-    if len(points) < 20:
+    if len(points) < _FEWEST_POINTS:
         return None
     height, width = picture.shape
     middle = complex(width, height) / 2
@@ -112,6 +123,7 @@ def _bounding_circle(picture: np.ndarray, threshold: float) -> Circle | None:
     centres, radii = centres[is_usable], radii[is_usable]
     misses = (np.abs(points - centres[:, None]) / radii[:, None] - 1) / _TOLERANCE
     support = (np.abs(misses) < 1).sum(axis=1) * _centredness(centres, radii, picture)
+    # Points may lie inside the circle, behind dark things, but nothing is lit well outside it.
     best = (support - 2 * (misses > 3).sum(axis=1)).argmax()
     return _on_steepest(picture, _refined(points, centres[best], radii[best], middle), middle)
 
@@ -123,7 +135,7 @@ def _on_steepest(picture: np.ndarray, circle: Circle, middle: complex) -> Circle
     falls = np.nan_to_num(rings[:-2] - rings[2:])
     falls = (falls + np.roll(falls, 1, axis=1) + np.roll(falls, -1, axis=1)) / 3
     is_rim = (falls.max(axis=0) > _LEAST_CONTRAST / 2) & np.isfinite(rings[10])
-    if is_rim.sum() < 20:
+    if is_rim.sum() < _FEWEST_POINTS:
         return circle
     weights = falls[:, is_rim].clip(min=0) ** 4
     radii = circle.radius * (shares[1:-1] @ weights) / weights.sum(axis=0)
@@ -146,7 +158,7 @@ def _corners(picture: np.ndarray) -> np.ndarray:
 
 
 def _lit_thresholds(picture: np.ndarray) -> list[float]:
-    """Grey levels just above the surround's noise, and above its glare. None if it is not dark."""
+    """Grey levels just above the surround's noise, and above its glare. Empty if it is lit."""
     corners = _corners(picture)
     levels = corners[:, corners.shape[1] // 2]
     level = float(np.sort(levels)[2])
@@ -163,10 +175,10 @@ def _outline(lit: np.ndarray) -> np.ndarray:
     """[N] complex points around the large `lit` regions, but for those on the picture's border."""
     solid = cv2.morphologyEx(lit.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
     contours, _ = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    large = [each[:, 0] for each in contours if cv2.contourArea(each) > 0.03 * lit.size]
+    large = [each[:, 0] for each in contours if cv2.contourArea(each) > _SMALLEST_REGION * lit.size]
     points = np.concatenate([np.empty((0, 2)), *large])
     points = points[((points > 0) & (points < np.subtract(lit.shape[::-1], 1))).all(axis=1)]
-    return (points[:: 1 + len(points) // 400] + 0.5) @ np.array([1, 1j])
+    return (points[:: 1 + len(points) // _MOST_POINTS] + 0.5) @ np.array([1, 1j])
 
 
 def _circumcentres(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
@@ -177,7 +189,8 @@ def _circumcentres(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
 def _is_plausible(centres: np.ndarray, radii: np.ndarray, picture: np.ndarray) -> np.ndarray:
     height, width = picture.shape
     offsets = centres - complex(width, height) / 2
-    is_central = (np.abs(offsets.real) < 0.2 * width) & (np.abs(offsets.imag) < 0.2 * height)
+    is_central = np.abs(offsets.real) < _FARTHEST_CENTRE * width
+    is_central &= np.abs(offsets.imag) < _FARTHEST_CENTRE * height
     return is_central & (radii > _SMALLEST_RADIUS * min(width, height))
 
 
@@ -186,10 +199,10 @@ def _refined(points: np.ndarray, centre: complex, radius: float, middle: complex
     for _ in range(4):
         offsets = points - centre
         offsets = offsets[np.abs(np.abs(offsets) / radius - 1) < 1.5 * _TOLERANCE]
-        normals, pull = offsets / np.abs(offsets), 0.3
+        normals = offsets / np.abs(offsets)
         design = np.column_stack([normals.real, normals.imag, np.ones(len(normals))])
-        design = np.vstack([design, pull * np.eye(2, 3)])
-        to_middle = pull * (middle - centre)
+        design = np.vstack([design, _PULL_TO_MIDDLE * np.eye(2, 3)])
+        to_middle = _PULL_TO_MIDDLE * (middle - centre)
         wanted = np.r_[np.abs(offsets) - radius, to_middle.real, to_middle.imag]
         x, y, growth = np.linalg.lstsq(design, wanted, rcond=None)[0]
         centre, radius = centre + complex(x, y), radius + growth
@@ -198,7 +211,7 @@ def _refined(points: np.ndarray, centre: complex, radius: float, middle: complex
 
 def mirror_circle(picture: np.ndarray) -> Circle | None:
     """The rim of a mirror that is seen against any background, found around its blind centre."""
-    scale = 200 / min(picture.shape)
+    scale = _MIRROR_SIDE / min(picture.shape)
     small = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     if not _has_dark_patch(small):
         return None
@@ -209,19 +222,29 @@ def mirror_circle(picture: np.ndarray) -> Circle | None:
     points = columns + 1j * rows + (0.5 + 0.5j)
     normals = np.exp(1j * np.arctan2(dy[rows, columns], dx[rows, columns], dtype=float))
     outward = (points - middle) * normals.conj()
-    is_rim = (np.abs(outward.real) > 65) & (np.abs(outward.imag) < 25)
+    is_rim = np.abs(outward.real) > _MIRROR_LEAST_RADIUS
+    is_rim &= np.abs(outward.imag) < 1.25 * _MIRROR_OFFSET  # its normal passes near the middle
     points, normals = points[is_rim], normals[is_rim]
-    if len(points) < 200:
+    if len(points) < _MIRROR_FEWEST_POINTS:
         return None
-    steps = np.arange(-20, 21, 2.0)
+    centre, radius = _most_voted_circle(points, normals, middle)
+    return _refined(points, centre, radius, middle).scaled(1 / scale)
+
+
+def _most_voted_circle(
+    points: np.ndarray, normals: np.ndarray, middle: complex
+) -> tuple[complex, float]:
+    """Hough's transform: each of the [N] `points` votes for the centres that lie on its normal."""
+    steps = np.arange(-_MIRROR_OFFSET, _MIRROR_OFFSET + 1, 2.0)
     centres = (middle + steps + 1j * steps[:, None]).ravel()
     turned = (points - centres[:, None]).astype(np.complex64) * normals.conj().astype(np.complex64)
     which, point = np.nonzero(np.abs(turned.imag) < 0.1 * np.abs(turned.real))
-    bins = np.abs(turned[which, point]).astype(int).clip(max=199)
-    votes = np.bincount(which * 200 + bins, minlength=200 * len(centres)).reshape(-1, 200)
-    votes = votes[:, :-2] + votes[:, 1:-1] + votes[:, 2:]
+    radii = np.abs(turned[which, point]).astype(int).clip(max=_MIRROR_SIDE - 1)
+    counts = np.bincount(which * _MIRROR_SIDE + radii, minlength=_MIRROR_SIDE * len(centres))
+    votes = counts.reshape(len(centres), _MIRROR_SIDE)
+    votes = votes[:, :-2] + votes[:, 1:-1] + votes[:, 2:]  # for three radii together
     best, radius = np.unravel_index(votes.argmax(), votes.shape)
-    return _refined(points, centres[best], radius + 1.5, middle).scaled(1 / scale)
+    return centres[best], float(radius + 1.5)
 
 
 def _has_dark_patch(picture: np.ndarray) -> bool:
@@ -254,7 +277,7 @@ def blind_centre(picture: np.ndarray, circle: Circle) -> float:
     Returns:
         The share of the directions in which the picture steps up from it, at the best radius.
     """
-    rings = np.nan_to_num(circle.rings(picture, 0.02 * 1.15 ** np.arange(24)))
+    rings = np.nan_to_num(circle.rings(picture, _BLIND_RADII))
     level = np.median(rings[0])
     if level > min(_BRIGHTEST_SURROUND, 0.8 * np.median(rings[-3:])):
         return 0.0

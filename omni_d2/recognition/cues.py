@@ -13,7 +13,11 @@ _CONTROLS = np.linspace(0.04, 0.25, 8)  # shares of the width between unrelated 
 _EYE_SIZE, _BLOCK = (120, 80), 20  # pixels in which eyes are compared
 _MOST_DISPARITY = (18, 4)  # across and down such an eye
 _LEAST_COARSE_LIKENESS = 0.55
-_FAINTEST, _LEAST_MATCH = 0.5, 0.65
+_FAINTEST = 0.5  # a block's detail, as a root mean square, under which it has no texture
+_LEAST_MATCH, _LEAST_LEAD = 0.65, 0.15  # a block's correlation, and its lead over other places
+_FEWEST_BLOCKS = 12  # half of an eye's; with fewer textured ones, the likeness cannot reach 1
+_LEAST_TEXTURED = 0.4  # the share of a photograph's pixels that differ from their neighbour
+_EVEN_STEPS = 0.7  # mean over root mean square, from which gradients are as alike as those of noise
 
 
 def seam_columns(image: np.ndarray, rows: int) -> np.ndarray:
@@ -67,8 +71,8 @@ def looks_natural(picture: np.ndarray) -> bool:
     Those of noise are all alike, and a drawing has almost none but its few edges.
     """
     steps = np.abs(np.diff(picture, axis=1))
-    is_textured = (steps > 0).mean() > 0.4
-    return bool(is_textured and steps.mean() < 0.7 * np.sqrt(np.square(steps).mean()))
+    is_textured = (steps > 0).mean() > _LEAST_TEXTURED
+    return bool(is_textured and steps.mean() < _EVEN_STEPS * np.sqrt(np.square(steps).mean()))
 
 
 def twin_likeness(first: np.ndarray, second: np.ndarray) -> float:
@@ -96,8 +100,8 @@ def twin_likeness(first: np.ndarray, second: np.ndarray) -> float:
             match = best_match(block, x, y)
             elsewhere = (x + width // 2, y), (x, y + height // 2)
             if match > _LEAST_MATCH:
-                matched += all(match > best_match(block, *place) + 0.15 for place in elsewhere)
-    return matched / max(textured, 12)
+                matched += match > max(best_match(block, *at) for at in elsewhere) + _LEAST_LEAD
+    return matched / max(textured, _FEWEST_BLOCKS)
 
 
 def _coarse_likeness(first: np.ndarray, second: np.ndarray) -> float:

@@ -15,7 +15,11 @@ _USUAL_FOV = 195.0
 _FOVS = np.arange(183, 226.0)
 _OVERLAP = np.linspace(-1, 1, 9)  # across the part of that ring that is compared
 _MOST_TWIST = 4  # degrees by which the lenses may be rolled against each other, or against 180
-_LEAST_MATCH = 0.25
+_LEAST_MATCH, _LEAST_DEVIATIONS = 0.25, 5  # the best correlation, also against all the others
+_BAND_SHARE, _WIDEST_BAND = (
+    0.6,
+    4,
+)  # compared on each side of 90 degrees: of the overlap, in degrees
 
 
 def fit_lenses(
@@ -36,7 +40,7 @@ def fit_lenses(
     twists = np.r_[near, near + 180]
     row, column = np.unravel_index(matches[:, twists].argmax(), (len(_FOVS), len(twists)))
     fov, twist = float(_FOVS[row]), float(twists[column])
-    is_fitted = matches[row, twists[column]] > max(_LEAST_MATCH, 5 * matches.std())
+    is_fitted = matches[row, twists[column]] > max(_LEAST_MATCH, _LEAST_DEVIATIONS * matches.std())
     if not is_fitted:
         fov, twist = _USUAL_FOV, 0.0
     front, back = (replace(fisheye(size, each, fov), guessed=not is_fitted) for each in circles)
@@ -52,7 +56,7 @@ def rig_of(front: Lens, back: Lens, roll: float) -> SharedRig:
 
 def _match(picture: np.ndarray, circles: Sequence[Circle], fov: float) -> np.ndarray:
     """[360]: the correlation of the two lenses' rings, for each roll of the back one."""
-    angles = 90 + _OVERLAP * min(0.6 * (fov / 2 - 90), 4)
+    angles = 90 + _OVERLAP * min(_BAND_SHARE * (fov / 2 - 90), _WIDEST_BAND)
     front = _detail(circles[0].rings(picture, angles / (fov / 2)))
     back = _detail(circles[1].rings(picture, (180 - angles) / (fov / 2)))
     # The back lens shows at 180 - a - roll what the front one shows at a.

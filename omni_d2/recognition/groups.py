@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .circles import Circle
-from .kinds import Finding, Glance, Kind
+from .glance import Glance
+from .kinds import Finding, Kind
 
 _PHOTO_VOTE = 0.3  # other kinds are told by what a picture shows, and a photo by what it lacks
 

@@ -17,7 +17,10 @@ def pinhole(size: tuple[int, int], focal_length: float = 0) -> Lens:
         focal_length: in millimetres on 35 mm film. Without it, a 4:3 photo is 60 degrees wide.
     """
     width, height = size
-    focal = focal_length * math.hypot(*size) / _FILM_DIAGONAL or math.sqrt(width * height)
+    if focal_length:
+        focal = focal_length * math.hypot(width, height) / _FILM_DIAGONAL
+    else:
+        focal = math.sqrt(width * height)
     centre = width / 2, height / 2
     return Unified(*size, focal=(focal, focal), centre=centre, xi=0.0, guessed=True)
 

@@ -9,7 +9,9 @@ _LENGTH = 0.16  # of the pieces of edge that are measured, as a share of the pic
 _ROUGHEST = 0.55  # pixels by which a piece may miss its parabola, as a root mean square
 _NEAREST = 0.2  # a line nearer the middle than this share of the half diagonal hardly bends
 _BENT = (1.0, 5.0)  # the squared radians from the middle to a corner of a fisheye's picture
-_STRAIGHT = 0.5
+_STRAIGHT = 0.5  # and those under which a piece counts against a fisheye
+_LEAST_CHORD = 0.85  # of a piece's length, under which it turns a corner
+_BENT_FOR_EACH_LEADING_AWAY = 6
 _LEADS_AWAY = 0.4  # the tangent of a piece's angle to the circle about the middle
 
 
@@ -33,7 +35,7 @@ def measure_lines(picture: np.ndarray) -> Lines:
     pieces = _edge_pieces(picture, max(16, round(_LENGTH * np.sqrt(picture.size))))
     pieces = pieces - complex(width - 1, height - 1) / 2
     chords = pieces[:, -1] - pieces[:, 0]
-    is_open = np.abs(chords) > 0.85 * pieces.shape[1]
+    is_open = np.abs(chords) > _LEAST_CHORD * pieces.shape[1]
     pieces, chords = pieces[is_open], chords[is_open]
     pieces = pieces * (np.abs(chords) / chords)[:, None]  # each now runs along the real axis
     along = pieces.real - pieces.real.mean(axis=1, keepdims=True)
@@ -50,7 +52,7 @@ def measure_lines(picture: np.ndarray) -> Lines:
     angle = float(np.degrees(np.median(squared_angles[is_bent]) ** 0.5)) if is_bent.any() else 0.0
     # A plate's edge bows outwards too, but it goes round the middle, and a line leads away.
     leads_away = (np.abs(pieces.real.mean(axis=1)) > _LEADS_AWAY * np.abs(distance))[counts]
-    bent = min(is_bent.sum(), 6 * (is_bent & leads_away).sum())
+    bent = min(is_bent.sum(), _BENT_FOR_EACH_LEADING_AWAY * (is_bent & leads_away).sum())
     return Lines(int(bent), int((squared_angles < _STRAIGHT).sum()), angle)
 
 

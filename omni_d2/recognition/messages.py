@@ -13,18 +13,14 @@ _LEFT_EMPTY = (
 
 def recognised(finding: Finding, camera: Camera | SharedRig, advises: bool) -> str:
     """One line that says what was found and, if it `advises`, what a guess leaves out."""
-    what, lens = (
-        finding.kind.value,
-        camera.cameras[0].camera if isinstance(camera, SharedRig) else camera,
-    )
+    what = finding.kind.value
+    lens = camera.cameras[0].camera if isinstance(camera, SharedRig) else camera
     if finding.kind is Kind.STRIP and lens.grid:
         what += f" of latitudes {lens.grid.latitude[0]:.0f} to {lens.grid.latitude[1]:.0f}"
     if finding.kind in (Kind.FISHEYE, Kind.MIRROR):
         x, y, radius = finding.circles[0]
-        what += f" that looks {_LOOKS[round(lens.mount.pitch)]}, with "
-        what += (
-            f"a circle of radius {radius:.0f} at ({x:.0f}, {y:.0f})" if finding.rim else "no rim"
-        )
+        rim = f"a circle of radius {radius:.0f} at ({x:.0f}, {y:.0f})" if finding.rim else "no rim"
+        what += f" that looks {_LOOKS[round(lens.mount.pitch)]}, with {rim}"
     if isinstance(camera, SharedRig):
         what += "" if lens.guessed else ", whose lenses are fitted to their overlap"
         what += ". Results are in the pixels of the stitched panorama"

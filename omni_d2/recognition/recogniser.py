@@ -13,11 +13,14 @@ from ..errors import InputError
 from ..geometry import Camera
 from ..io.media import is_video
 from ..views.rigs import SharedRig
+from .glance import Glance
 from .groups import Group, find_groups
-from .kinds import GLANCE_PIXELS, Glance, Kind, unclear
+from .kinds import Kind, unclear
+from .measures import MEASURED_PIXELS, Measures
 from .sources import SAMPLES, Size, Source, sources_by_size, spread
 
 _MOST_REMEMBERED = 16  # cameras of one size, among images that come one by one
+_RARE_SAMPLES = 4 * SAMPLES  # of the images with a lens that the first sample missed
 
 
 @dataclass
@@ -69,7 +72,8 @@ class Recogniser:
         """Make a place of each folder's images and each video, or of all `files` `together`."""
         places: dict[Path | None, list[Path]] = defaultdict(list)
         for file in files:
-            places[None if together else file if is_video(file) else file.parent].append(file)
+            own_place = file if is_video(file) else file.parent
+            places[None if together else own_place].append(file)
         for members in places.values():
             self._places |= dict.fromkeys(map(str, members), _Place(sorted(members)))
 
@@ -90,7 +94,7 @@ class Recogniser:
         camera = camera or _alone(glance, source)
         if camera.group.finding.kind is Kind.PHOTO and _are_strips(known):
             doubt = unclear("it lies among 360-degree strips, but its sides do not meet")
-            return Recognised(Group(doubt, (), False), [])
+            return Recognised(Group(doubt, (), is_usual=False), [])
         return camera
 
     def _by_earlier_ones(self, glance: Glance, source: Source) -> Recognised:
@@ -114,7 +118,9 @@ class Recogniser:
                 sample = list(self._glances(spread(sources, SAMPLES)))
                 place.sampled[size] = _cameras_in(sample)
                 if place.is_one_video and sample and not place.sampled[size]:
-                    place.sampled[size] = [_alone(*min(sample, key=lambda x: x[0].is_blank))]
+                    glance, source = min(sample, key=lambda each: each[0].is_blank)
+                    place.sampled[size] = [_alone(glance, source)]
+                # Frames of videos are let go, since they hold their pixels.
                 place.sources[size] = [x for x in sources if not isinstance(x.image, np.ndarray)]
             return place.sampled[size]
 
@@ -127,7 +133,7 @@ class Recogniser:
                     for glance, source in self._glances((place.sources or {}).get(size, []))
                     if glance.finding.circles and not _taking(glance, place.sampled[size])
                 ]
-                place.rare[size] = _cameras_in(list(self._glances(spread(missed, 4 * SAMPLES))))
+                place.rare[size] = _cameras_in(list(self._glances(spread(missed, _RARE_SAMPLES))))
             return place.rare[size]
 
     def _glances(self, sources: Iterable[Source]) -> Iterator[tuple[Glance, Source]]:
@@ -136,8 +142,8 @@ class Recogniser:
                 yield self._glance(source), source
 
     def _glance(self, source: Source) -> Glance:
-        pixels, is_photographed = source.pixels(GLANCE_PIXELS), bool(source.focal_length)
-        return Glance(pixels, source.size, self._expects_panoramas, is_photographed)
+        pixels, is_photographed = source.pixels(MEASURED_PIXELS), bool(source.focal_length)
+        return Glance(Measures(pixels, source.size, self._expects_panoramas, is_photographed))
 
 
 def _taking(glance: Glance, cameras: Sequence[Recognised]) -> Recognised | None:
@@ -149,7 +155,8 @@ def _are_strips(cameras: Sequence[Recognised]) -> bool:
 
 
 def _alone(glance: Glance, source: Source) -> Recognised:
-    return Recognised(Group(glance.finding, (0,), True), [source] if glance.finding.circles else [])
+    examples = [source] if glance.finding.circles else []
+    return Recognised(Group(glance.finding, (0,), is_usual=True), examples)
 
 
 def _cameras_in(sample: Sequence[tuple[Glance, Source]]) -> list[Recognised]:

@@ -15,7 +15,7 @@ from ..errors import InputError
 from ..io.images import image_header, read_image
 from ..io.media import is_video
 from ..io.video import Video
-from .kinds import shrunk
+from .measures import shrunk
 
 Size = tuple[int, int]
 T = TypeVar("T")
@@ -81,8 +81,9 @@ def sources_by_size(files: Sequence[Path]) -> dict[Size, list[Source]]:
                     break
                 sources.append(replace(source, image=shrunk(frame, KEPT_PIXELS)))
     for file in files:
-        with suppress(InputError):
-            sources += [] if is_video(file) else [Source.of(file)]
+        if not is_video(file):
+            with suppress(InputError):
+                sources.append(Source.of(file))
     by_size = defaultdict(list)
     for source in sources:
         if not source.is_placed:
