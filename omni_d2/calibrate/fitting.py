@@ -26,6 +26,7 @@ from .sightings import Sightings
 from .stature import DEPTH_SPREAD, STATURE_SPREAD, USUAL_DEPTH, Figures
 
 FEWEST_PLACES = 8
+STEEP_PITCH = 45  # degrees, beyond which a camera looks up or down, and not sideways
 
 _LEAST_STANDING, _LEAST_AGREEING = 0.6, 0.65
 _MOST_TILT_ERROR, _MOST_ERROR = 5.0, 0.15  # degrees, and a share of the height or of a distance
@@ -37,7 +38,11 @@ _SEARCH_SPREAD = 0.12  # of the logarithms of sizes, within which people agree o
 _OUTLIER = 2.7  # standard deviations
 _STEEPEST = math.sin(math.radians(72))  # nearer to straight down, a box shows no height
 _BROADEST = 0.55  # width over height of one who stands
-_LOWEST_MOUNT = 0.1  # metres
+_LOWEST_MOUNT, _USUAL_MOUNT = 0.1, 3.0  # metres
+_MOST_VARIED = 1.5  # the amount by which a lens may be `varied`, either way
+_ROUNDS = 5  # of choosing who stands, and refining on those
+_TYPICAL_QUANTILE = 0.6  # of statures: more are too short than too tall
+_STEP = 1e-6  # of finite differences
 _MEAN_STATURE_SPREAD = 0.02  # between one group of adults and another
 # Standard deviations of what is known beforehand.
 _FIXED, _ANY_TILT, _ANY_HEIGHT, _ANY_LENS = 1e-4, math.radians(30), 3.0, 0.4
@@ -89,9 +94,8 @@ class Fit:
     @property
     def is_lens_sure(self) -> bool:
         """Whether the people determine a lens that was fitted."""
-        return self.lens_error < (
-            _MOST_FOCAL_ERROR if is_ordinary(self.camera) else _MOST_LENS_ERROR
-        )
+        most = _MOST_FOCAL_ERROR if is_ordinary(self.camera) else _MOST_LENS_ERROR
+        return self.lens_error < most
 
 
 def fit_camera(
@@ -117,37 +121,37 @@ def fit_camera(
     weights, places = sightings.repeats(camera)
     if len(set(places)) < FEWEST_PLACES:
         return None
-    tilt, lens = _ANY_TILT if fits_tilt else _FIXED, _ANY_LENS if fits_lens else _FIXED
+    tilt_spread = _ANY_TILT if fits_tilt else _FIXED
+    height_spread = STATURE_SPREAD if height else _ANY_HEIGHT
+    lens_spread = _ANY_LENS if fits_lens else _FIXED
     problem = _Problem(
         sightings,
         camera,
         person_height,
-        expected=np.array([0, 0, math.log(height or 3), USUAL_DEPTH, 0]),
-        spreads=np.array(
-            [tilt, tilt, STATURE_SPREAD if height else _ANY_HEIGHT, DEPTH_SPREAD, lens]
-        ),
+        expected=np.array([0, 0, math.log(height or _USUAL_MOUNT), USUAL_DEPTH, 0]),
+        spreads=np.array([tilt_spread, tilt_spread, height_spread, DEPTH_SPREAD, lens_spread]),
     )
     unknowns = problem.search(weights, _SEARCHED if fits_tilt else np.zeros(1))
-    for _ in range(5):
+    for _ in range(_ROUNDS):
         figures = problem.figures(unknowns)
         is_clear = (figures.drop < _STEEPEST) & (figures.rise > 0)
-        is_slender = figures.breadths(sightings.shapes) < _BROADEST
-        unknowns = problem.refine(unknowns, weights * (is_clear & is_slender))
+        is_standing = is_clear & (figures.breadths(sightings.shapes) < _BROADEST)
+        unknowns = problem.refine(unknowns, weights * is_standing)
 
-    used = is_clear & is_slender & (np.abs(problem.errors_near(unknowns)(unknowns)) < _OUTLIER)
+    used = is_standing & (np.abs(problem.errors_near(unknowns)(unknowns)) < _OUTLIER)
     used &= problem.figures(unknowns).drop > 0
     if not used.any():
         return None
     covariance = problem.covariance(unknowns, weights * used, places)
-    distances = slopes(unknowns, lambda tried: problem.log_distances(tried)[used], 1e-6)
+    distances = slopes(unknowns, lambda tried: problem.log_distances(tried)[used], _STEP)
     distance_variances = (distances @ covariance * distances).sum(axis=-1)
     at_once = np.bincount(sightings.frames[used]).max()  # no more are known to be different people
     return Fit(
         problem.camera_at(unknowns),
         used,
         len(set(places[used])),
-        agreeing=weights[used].sum() / weights[is_clear & is_slender].sum(),
-        standing=weights[is_clear & is_slender].sum() / weights[is_clear].sum(),
+        agreeing=weights[used].sum() / weights[is_standing].sum(),
+        standing=weights[is_standing].sum() / weights[is_clear].sum(),
         tilt_error=2 * math.degrees(np.linalg.eigvalsh(covariance[_TILT, _TILT])[-1] ** 0.5),
         height_error=2 * covariance[_HEIGHT, _HEIGHT] ** 0.5,
         distance_error=2 * float(np.median(distance_variances)) ** 0.5,
@@ -199,7 +203,7 @@ class _Problem:
         some = slice(None, None, math.ceil(len(weights) / _SEARCH_PEOPLE))
         figures = Figures.of(self._level_rays(0.0)[some], _turn(tilts)[:, 1])
         statures, weights = figures.statures(), weights[some]
-        typical = np.quantile(statures, 0.6, axis=1)  # more are too short than too tall
+        typical = np.quantile(statures, _TYPICAL_QUANTILE, axis=1)
         typical = typical.clip(self._stature / HIGHEST_MOUNT, self._stature / _LOWEST_MOUNT)
         expected = figures.expected_size(1, typical[:, None], 0)
         misses = np.log((expected / figures.size).clip(min=1e-3)) / _SEARCH_SPREAD
@@ -216,8 +220,8 @@ class _Problem:
             robust = errors / (1 + (errors / _OUTLIER) ** 4) ** 0.25
             return np.r_[np.sqrt(weights) * robust, (tried - self._expected) / self._spreads]
 
-        low = [-np.inf, -np.inf, math.log(_LOWEST_MOUNT) - 1e-9, -np.inf, -1.5]
-        high = [np.inf, np.inf, math.log(HIGHEST_MOUNT) + 1e-9, np.inf, 1.5]
+        low = [-np.inf, -np.inf, math.log(_LOWEST_MOUNT) - 1e-9, -np.inf, -_MOST_VARIED]
+        high = [np.inf, np.inf, math.log(HIGHEST_MOUNT) + 1e-9, np.inf, _MOST_VARIED]
         return least_squares(residuals, unknowns, bounds=(low, high), x_scale="jac", max_nfev=40).x
 
     def covariance(
@@ -230,7 +234,7 @@ class _Problem:
         """
         roots, errors_of = np.sqrt(weights), self.errors_near(unknowns)
         errors = roots * errors_of(unknowns)
-        jacobian = roots[:, None] * slopes(unknowns, errors_of, 1e-6)
+        jacobian = roots[:, None] * slopes(unknowns, errors_of, _STEP)
         information = jacobian.T @ jacobian + np.diag(self._spreads**-2.0)
         shifts = []
         for place in set(places[weights > 0]):
@@ -258,4 +262,6 @@ def _tilted(mount: Mount, turn: np.ndarray) -> Mount:
     """Azimuth 0 stays ahead of a camera that looks sideways, and else where it was in the image."""
     rotation = torch.from_numpy(turn) @ replace(mount, mirrored=False).to_level
     yaw, pitch, roll = map(float, frames_to_angles(rotation))
-    return replace(mount, pitch=pitch, roll=roll, yaw=yaw if abs(mount.pitch) > 45 else mount.yaw)
+    if abs(mount.pitch) <= STEEP_PITCH:
+        yaw = mount.yaw
+    return replace(mount, pitch=pitch, roll=roll, yaw=yaw)

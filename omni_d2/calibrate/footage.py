@@ -124,6 +124,7 @@ def _tags_of(picture: Saved) -> Coverage:
 
 
 def _reversed_bits(index: int) -> str:
+    """A key that sorts 0 to 7 as 0, 4, 2, 6, 1, 5, 3, 7."""
     return f"{index:032b}"[::-1]
 
 

@@ -23,8 +23,10 @@ from .footage import Footage, gather_footage
 from .picture import draw_calibration
 from .report import report
 from .search import Known, search_people
+from .sightings import Sightings
 
 _ROLE = "calibration"
+_SEEN_AT_ALL = 0.1  # what any person adds to a frame's count; one who is used adds 1 more
 _OPPOSITE_TURNS = {6: 8, 8: 6}  # each other EXIF orientation undoes itself
 
 
@@ -53,19 +55,11 @@ def calibrate_files(
         sightings, fit = search_people(detector, footage, known)
         camera = _camera_to_write(footage, fit, known)
         lines = report(footage, camera, fit, len(sightings), known)
-
-        used = fit.used if fit and not fit.doubt else np.zeros(len(sightings), bool)
-        busiest = footage.pictures[np.bincount(sightings.frames, used + 0.1, minlength=1).argmax()]
-        shown, ends = camera, sightings.ends
-        if footage.is_posed:
-            shown = replace(camera, mount=replace(busiest.camera.mount, height=camera.mount.height))
-            ends = shown.project_level(camera.unproject_level(torch.from_numpy(ends))[0])[0].numpy()
-        picture = draw_calibration(read_image(busiest.path), shown, ends, used)
+        picture = _picture(footage, camera, sightings, fit)
 
         comments = "".join(f"# {line}\n" for line in lines)
-        content = yaml.safe_dump(
-            _document(camera, footage), sort_keys=False, default_flow_style=None
-        )
+        document = _document(camera, footage)
+        content = yaml.safe_dump(document, sort_keys=False, default_flow_style=None)
         file = folder.write(output.name, (comments + content).encode(), _ROLE)
         drawn = folder.write(f"{file.stem}.jpg", encode_image(picture, ".jpg"), _ROLE)
     return "\n".join([*lines, f"Wrote {file}. Check it by {drawn}"])
@@ -79,6 +73,19 @@ def _camera_to_write(footage: Footage, fit: Fit | None, known: Known) -> Camera:
     elif known.height and not footage.is_tilt_known:
         camera = replace(camera, guessed=True)
     return replace(camera, mount=replace(camera.mount, height=known.height or camera.mount.height))
+
+
+def _picture(footage: Footage, camera: Camera, sightings: Sightings, fit: Fit | None) -> np.ndarray:
+    """`camera` and all `sightings`, drawn on the frame with the most people."""
+    used = fit.used if fit and not fit.doubt else np.zeros(len(sightings), bool)
+    people = np.bincount(sightings.frames, weights=used + _SEEN_AT_ALL, minlength=1)
+    busiest = footage.pictures[people.argmax()]
+    ends = sightings.ends
+    if footage.is_posed:  # the sightings are level, and this frame has a tilt of its own
+        rays, _ = camera.unproject_level(torch.from_numpy(ends))
+        camera = replace(camera, mount=replace(busiest.camera.mount, height=camera.mount.height))
+        ends = camera.project_level(rays)[0].numpy()
+    return draw_calibration(read_image(busiest.path), camera, ends, used)
 
 
 def _document(camera: Camera, footage: Footage) -> Document:
@@ -110,7 +117,7 @@ def _rig_document(rig: SharedRig, panorama: Camera) -> Document:
 def _rounded(document: Document) -> Document:
     """With a mount that a person can read."""
     mount = {
-        key: round(x, 3) + 0.0 if isinstance(x, float) else x
+        key: round(x, 3) + 0.0 if isinstance(x, float) else x  # adding 0 turns -0.0 into 0.0
         for key, x in document.get("mount", {}).items()
     }
     return document | {"mount": mount} if mount else document

@@ -9,7 +9,8 @@ from ..errors import InputError
 from ..geometry import Camera, Equirectangular, Lens
 from ..geometry.ordinary import is_ordinary
 
-_TOLERANCE = 1e-9
+_LEAST_RADIUS = 1e-9  # pixels
+_FOV_TOLERANCE = 0.02  # the share by which a lens may miss the field of view that is asked for
 
 
 def varied(camera: Camera, amount: float) -> Camera:
@@ -52,8 +53,8 @@ def with_field_of_view(camera: Camera, fov: float) -> Camera:
     if is_ordinary(camera) and fov >= 180:
         raise InputError(f"--fov is {fov:g}, but an ordinary photo is less than 180 degrees wide")
     radius = radius_at(camera, camera.view[1]) if _has_circle(camera) else camera.width / 2
-    lens = varied(camera, math.log(radius / max(radius_at(camera, fov / 2), _TOLERANCE)))
-    if abs(field_of_view(lens) - fov) > 0.02 * fov:
+    lens = varied(camera, math.log(radius / max(radius_at(camera, fov / 2), _LEAST_RADIUS)))
+    if abs(field_of_view(lens) - fov) > _FOV_TOLERANCE * fov:
         raise InputError(f"--fov is {fov:g}, which {camera.summary} cannot have")
     return replace(lens, guessed=False)
 

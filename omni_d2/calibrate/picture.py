@@ -17,6 +17,7 @@ _USED, _LEFT_OUT = (80, 255, 80), (90, 90, 255)
 _METRES = (1, 2, 3, 4, 5, 7, 10, 15, 20, 25, 30, 40, 50, 70, 100)
 _AZIMUTHS = torch.arange(-180, 180, 0.25, dtype=torch.float64)
 _MOST_PEOPLE = 200  # more would hide the scene
+_FONT = 1 / 70  # the height of a caption, as a share of the picture's longer side
 _LEAST_GAP = 1.5  # between two rings, in heights of a caption
 
 
@@ -34,7 +35,7 @@ def draw_calibration(
     scale = np.clip(longest, *_SIDES) / longest
     camera = camera.resized(round(camera.width * scale), max(1, round(camera.height * scale)))
     picture = resize(image, camera.width, camera.height).copy()
-    font = round(longest * scale / 70)
+    font = round(longest * scale * _FONT)
     legend = {}
     if isinstance(camera, Lens) and _draw_circles(picture, camera):
         legend["image circle"] = _CIRCLE
@@ -49,17 +50,21 @@ def draw_calibration(
         last = captions[-1][1:3] if captions else (math.inf, math.inf)
         pixels = _ring(camera, latitude)
         ahead = pixels[_AZIMUTHS.abs().argsort()]
-        for x, y in ahead[ahead[:, 0].isfinite()][:1].tolist():
-            if math.dist((x, y), last) > _LEAST_GAP * font:
-                _draw(picture, pixels, _RING, 1)
-                captions.append((f"{metres} m{'?' * camera.guessed}", x, y + font / 2, _RING))
+        seen = ahead[ahead[:, 0].isfinite()]
+        if not len(seen):
+            continue
+        x, y = seen[0].tolist()
+        if math.dist((x, y), last) > _LEAST_GAP * font:
+            _draw(picture, pixels, _RING, 1)
+            captions.append((f"{metres} m{'?' * camera.guessed}", x, y + font / 2, _RING))
 
     stride = 1 + len(ends) // _MOST_PEOPLE
     for name, colour, chosen in (("left out", _LEFT_OUT, ~used), ("people used", _USED, used)):
         for feet, head in torch.from_numpy(ends[chosen][::stride] * scale):
             draw_curve(picture, np.stack([feet, feet + camera.offsets(feet, head)]), colour, 1)
             cv2.circle(picture, feet.int().tolist(), 3, colour, cv2.FILLED, cv2.LINE_AA)
-        legend |= {name: colour} if chosen.any() else {}
+        if chosen.any():
+            legend[name] = colour
     for row, (name, colour) in enumerate(legend.items(), start=1):
         captions.append((name, 0, 1.3 * font * row, colour))
     return with_captions(picture, captions, font)

@@ -3,7 +3,7 @@
 import math
 
 from ..geometry import Camera
-from .fitting import FEWEST_PLACES, Fit
+from .fitting import FEWEST_PLACES, STEEP_PITCH, Fit
 from .footage import Footage
 from .lenses import field_of_view
 from .search import Known
@@ -21,13 +21,11 @@ def report(footage: Footage, camera: Camera, fit: Fit | None, seen: int, known: 
     if fit and not fit.doubt:
         lines = _of_fit(footage, camera, fit, known)
     else:
-        too_few = f"the {seen} sightings show people standing at fewer than {FEWEST_PLACES} places"
-        reason = fit.doubt if fit else too_few if seen else "no whole person was found"
         mount = camera.mount
         origin = "as it was" if footage.is_tilt_known else "only assumed"
         height = f"{mount.height:g} m, as given" if mount.height else "not known"
         lines = [
-            f"No mount is fitted, since {reason}.",
+            f"No mount is fitted, since {_why_unfitted(fit, seen)}.",
             "It takes frames of one fixed camera, in which people stand or walk, near and far.",
             f"The pitch of {mount.pitch:g} degrees is {origin}, and the height is {height}.",
         ]
@@ -42,6 +40,14 @@ def report(footage: Footage, camera: Camera, fit: Fit | None, seen: int, known: 
     return lines
 
 
+def _why_unfitted(fit: Fit | None, seen: int) -> str:
+    if fit:
+        return fit.doubt
+    if seen:
+        return f"the {seen} sightings show people standing at fewer than {FEWEST_PLACES} places"
+    return "no whole person was found"
+
+
 def _of_fit(footage: Footage, camera: Camera, fit: Fit, known: Known) -> list[str]:
     mount, suggested = camera.mount, fit.camera.height_above_ground
     lines = [
@@ -52,7 +58,7 @@ def _of_fit(footage: Footage, camera: Camera, fit: Fit, known: Known) -> list[st
         lines.append("Tilt: as each file's tags say.")
     else:
         angles = f"pitch {mount.pitch:.1f} and roll {mount.roll:.1f}"
-        if abs(mount.pitch) > 45:
+        if abs(mount.pitch) > STEEP_PITCH:
             vertical = "down" if mount.pitch < 0 else "up"
             angles = f"{90 - abs(mount.pitch):.1f} from straight {vertical}"
         lines.append(f"Tilt in degrees: {angles}, within {fit.tilt_error:.1f}.")

@@ -8,6 +8,7 @@ import torch
 
 from ..detections import Detections
 from ..errors import InputError
+from ..geometry.standing_classes import plain_name
 from ..io.values import Identifier
 
 UNUSED = "N/A"  # what models of COCO call the ids that it skips
@@ -39,15 +40,16 @@ class ClassChoice:
         chosen = [index for index, name in enumerate(names) if not keys or plain_name(name) in keys]
         chosen = [index for index in chosen if names[index] != UNUSED]
         self.names, self.ids = [names[i] for i in chosen], [ids[i] for i in chosen]
-        self._new_index = torch.full((len(names),), -1)
-        self._new_index[chosen] = torch.arange(len(chosen))
+        new_index = {old: new for new, old in enumerate(chosen)}
+        self._new_indices = [new_index.get(old) for old in range(len(names))]
 
     def __call__(self, found: Detections) -> Detections:
         """The chosen ones of what the model `found`, with classes that index `names`."""
-        classes = self._new_index[found.classes]
-        return replace(found, classes=classes)[classes >= 0]
+        return reindexed(found, self._new_indices)
 
 
-def plain_name(name: str) -> str:
-    """A class's `name` without case or separators, so that `Traffic_light` is `trafficlight`."""
-    return "".join(name.casefold().replace("_", " ").replace("-", " ").split())
+def reindexed(found: Detections, new_indices: Sequence[int | None]) -> Detections:
+    """The objects `found`, with each class i as `new_indices[i]`, or left out if that is None."""
+    table = torch.tensor([-1 if new is None else new for new in new_indices], dtype=torch.long)
+    classes = table[found.classes]
+    return replace(found, classes=classes)[classes >= 0]

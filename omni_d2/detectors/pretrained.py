@@ -14,10 +14,11 @@ from torch import Tensor, nn
 from torch.utils._pytree import tree_map_only
 
 from ..errors import InputError
+from ..geometry.standing_classes import plain_name
 from ..io.ledger import file_digest
 from ..limits import LEAST_SCORE
 from ..modeling.inference import fold_batch_norm
-from .classes import UNUSED, plain_name
+from .classes import UNUSED
 from .hub import weight_files
 
 _BLACK = (0, 0, 0)  # a DETR takes grey for its own padding, and then misplaces its boxes
@@ -75,11 +76,10 @@ class PretrainedModel:
 
     def _padded(self, image: np.ndarray) -> np.ndarray:
         """To the model's own shape, so that nothing is stretched."""
-        (height, width), aspect = image.shape[:2], self.input_size[0] / self.input_size[1]
-        below, right = (
-            max(0, round(width / aspect) - height),
-            max(0, round(height * aspect) - width),
-        )
+        height, width = image.shape[:2]
+        aspect = self.input_size[0] / self.input_size[1]
+        below = max(0, round(width / aspect) - height)
+        right = max(0, round(height * aspect) - width)
         return cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_CONSTANT, value=_BLACK)
 
     def _find(self, images: list[np.ndarray]) -> list[tuple[Tensor, Tensor, Tensor]]:

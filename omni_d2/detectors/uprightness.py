@@ -33,6 +33,9 @@ _LAYERING_WEIGHT, _BRIGHTNESS_WEIGHT, _EVIDENCE_WEIGHT = 3.0, 0.3, 2.0
 _DECISIVE = 0.7  # the lead at which no further picture is searched
 _LEAST_EVIDENCE = 2  # objects, before any candidate is dropped
 _MOST_SEARCHED = 5  # pictures
+_THUMBNAIL = (64, 64)  # the size at which pictures are compared
+_USUAL_TALLNESS, _MOST_TALLNESS = 2, 3  # height over width, of a person who counts as 1 and at most
+_OTHER_OBJECT = 0.5  # what anything but a person counts as
 
 
 def upright_lens(
@@ -77,10 +80,10 @@ def _choose(
     """
     cues = np.array([layering(pictures, lenses) for lenses in candidates])
     start = np.add(priors, cues @ (_LAYERING_WEIGHT, _BRIGHTNESS_WEIGHT))
-    evidence, scores = np.zeros(len(candidates)), start
     if not isinstance(detector, FlatDetector):  # a model of panoramas knows only its own scenes
         return int(start.argmax())
     probes = [[_Probe(lens, detector) for lens in lenses] for lenses in candidates]
+    evidence, scores = np.zeros(len(candidates)), start
     running = np.ones(len(candidates), bool)
     for picture in _busiest_first(pictures)[:_MOST_SEARCHED]:
         for index in np.flatnonzero(running):
@@ -95,9 +98,7 @@ def _choose(
 
 def _busiest_first(pictures: Sequence[np.ndarray]) -> list[np.ndarray]:
     """What differs from a fixed camera's usual picture is likely to be somebody."""
-    small = np.array(
-        [cv2.resize(each, (64, 64), interpolation=cv2.INTER_AREA) for each in pictures]
-    )
+    small = np.array([cv2.resize(x, _THUMBNAIL, interpolation=cv2.INTER_AREA) for x in pictures])
     changes = np.abs(small - np.median(small, axis=0)).mean(axis=(1, 2, 3))
     return [pictures[index] for index in np.argsort(-changes, kind="stable")]
 
@@ -122,7 +123,6 @@ class _Probe:
         found = self._detector.detect(DirectViewer().shoot(mosaic, pinhole(mosaic.shape[1::-1])))
         found = found[found.scores >= SURE]
         width, height = (found.boxes[:, 2:] - found.boxes[:, :2]).unbind(1)
-        tallness = torch.where(
-            self._are_people[found.classes], (height / width).clamp(max=3) / 2, 0.5
-        )
-        return float((found.scores**4 * tallness).sum())
+        tallness = (height / width).clamp(max=_MOST_TALLNESS) / _USUAL_TALLNESS
+        weights = torch.where(self._are_people[found.classes], tallness, _OTHER_OBJECT)
+        return float((found.scores**4 * weights).sum())

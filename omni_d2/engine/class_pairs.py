@@ -2,15 +2,13 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
-import torch
-
 from ..detections import Detections
-from ..detectors.classes import plain_name
+from ..detectors.classes import reindexed
 from ..errors import InputError
-from ..geometry.standing_classes import is_person
+from ..geometry.standing_classes import is_person, plain_name
 
 logger = logging.getLogger(__name__)
 
@@ -78,8 +76,7 @@ class ClassPairs:
 
     def renamed(self, found: Detections, classes: Sequence[str]) -> Detections:
         """Those `found` that have a pair, with classes that index `names` and not `classes`."""
-        indices = torch.tensor([self.of_model.get(name, -1) for name in classes])[found.classes]
-        return replace(found, classes=indices)[indices >= 0]
+        return reindexed(found, [self.of_model.get(name) for name in classes])
 
 
 def _named(name: str, names: Sequence[str]) -> list[str]:

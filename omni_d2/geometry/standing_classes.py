@@ -1,4 +1,4 @@
-"""Which classes, by their names, are people, and which do not stand on the floor."""
+"""What a class's name says: which class it is, and whether of people or of things off the floor."""
 
 _PEOPLE = frozenset(
     "person persons people pedestrian pedestrians human humans man woman adult worker".split()  # noqa: SIM905
@@ -15,6 +15,11 @@ _OFF_FLOOR = frozenset(
 )
 
 
+def plain_name(name: str) -> str:
+    """A class's `name` without case or separators, so that `Traffic_light` is `trafficlight`."""
+    return "".join(name.casefold().replace("_", " ").replace("-", " ").split())
+
+
 def is_person(name: str) -> bool:
     """Whether the class `name` is one of whole, adult people."""
     return _letters(name) in _PEOPLE
@@ -26,4 +31,5 @@ def is_off_floor(name: str) -> bool:
 
 
 def _letters(name: str) -> str:
-    return "".join(filter(str.isalpha, name.casefold()))
+    """`person_1` and `person_2` are two classes, but both are people, so digits are dropped too."""
+    return "".join(filter(str.isalpha, plain_name(name)))

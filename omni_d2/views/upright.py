@@ -38,8 +38,6 @@ class UprightViewer(Viewer):
 
     def view_camera(self, camera: Camera) -> Camera:
         """`camera`, at no larger a size than its views need."""
-        if not self.detail:
-            return camera.resized(*fitted_size(camera, self.input_size))
         return self._plan(camera).source
 
     def resample(self, image: np.ndarray, camera: Camera, view: Camera) -> np.ndarray:
@@ -52,7 +50,7 @@ class UprightViewer(Viewer):
     def carry_back(self, found: Detections, camera: Camera) -> Detections:
         """Spherical boxes stay only where what is upright is not so in the image."""
         is_level = not (camera.mount.pitch or camera.mount.roll)
-        if takes_photos(camera) or (camera.grid and is_level):
+        if self._plan(camera).is_photo or (camera.grid and is_level):
             found = replace(found, spherical=None)
         return found.stretched_to(camera)[found.scores.argsort(descending=True, stable=True)]
 
@@ -75,10 +73,17 @@ class UprightViewer(Viewer):
 
 @dataclass(frozen=True)
 class _Plan:
-    """The `views` of an image that is scaled to the size of `source`."""
+    """How an image is searched.
+
+    Attributes:
+        source: its camera, at the size to which it is scaled.
+        views: what is cut from that. Empty if the network gets it whole.
+        is_photo: whether its camera `takes_photos`.
+    """
 
     source: Camera
     views: list[PanoramaPart]
+    is_photo: bool
 
     @functools.cached_property
     def maps(self) -> list[Reprojection]:
@@ -87,16 +92,18 @@ class _Plan:
 
 @functools.lru_cache(maxsize=8)
 def _plan(camera: Camera, input_size: Size, detail: float) -> _Plan:
-    if takes_photos(camera):
+    is_photo = takes_photos(camera)
+    if not detail:
+        return _Plan(camera.resized(*fitted_size(camera, input_size)), [], is_photo)
+    if is_photo:
         camera = _standing_for_photo(camera)
         views = photo_views(camera, input_size, detail)
     else:
         views = choose_views(camera, input_size, detail)
     finest = max(view.height / (view.latitude[1] - view.latitude[0]) for view in views)
     zoom = min(1.0, _SPARE_DETAIL * finest * 360 / camera.panorama_width)
-    return _Plan(
-        camera.resized(math.ceil(camera.width * zoom), math.ceil(camera.height * zoom)), views
-    )
+    source = camera.resized(math.ceil(camera.width * zoom), math.ceil(camera.height * zoom))
+    return _Plan(source, views, is_photo)
 
 
 def _standing_for_photo(camera: Camera) -> PanoramaPart:
