@@ -1,6 +1,7 @@
 """Train or evaluate a model."""
 
 import argparse
+import math
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--data", type=Path, metavar="D", help="a data set's folder or description file")
     add("--eval-only", action="store_true", help="score MODEL.WEIGHTS, or OUTPUT_DIR's last model")
     add("--resume", action="store_true", help="continue from OUTPUT_DIR's last checkpoint")
+    add("--minutes", type=float, metavar="N", help="fit the schedule into this time of training")
     add("--num-gpus", type=int, default=1, help="GPUs per machine")
     add("--num-machines", type=int, default=1)
     add("--machine-rank", type=int, default=0)
@@ -23,10 +25,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Start the run that `arguments` describe, and return its exit status."""
+    minutes = arguments.minutes
+    if minutes is not None and not 0 < minutes < math.inf:
+        raise InputError(f"--minutes is {minutes:g}, but should be a time above 0")
+
     from ..engine import load_config, train_or_evaluate
     from ..engine.launch import Machines, launch
 
     cfg, gpus = load_config(arguments.config_file, arguments.opts), arguments.num_gpus
+    cfg.SOLVER.MINUTES = minutes or cfg.SOLVER.MINUTES
     if gpus > 1 and cfg.MODEL.DEVICE == "cpu" and "cpu" not in arguments.opts:
         raise InputError(
             f"--num-gpus is {gpus}, but the device is the CPU. For {gpus} processes on it, add "

@@ -8,6 +8,8 @@ from detectron2.engine import HookBase
 from detectron2.utils import comm
 from tqdm import tqdm
 
+from .schedule import Schedule
+
 
 def progress_bar(items: Iterable | None, title: str, **options: Any) -> tqdm:
     """A tqdm bar of that `title` over `items`, in the main process. To a file, it writes rarely."""
@@ -17,19 +19,32 @@ def progress_bar(items: Iterable | None, title: str, **options: Any) -> tqdm:
 
 
 class TrainingProgress(HookBase):
-    """Shows the steps done, and the recent loss."""
+    """Shows the steps or minutes done of the `schedule`, and the recent loss."""
+
+    def __init__(self, schedule: Schedule) -> None:
+        self._schedule = schedule
 
     def before_train(self) -> None:
-        trainer = self.trainer
-        self._bar = progress_bar(
-            None, "Training", initial=trainer.start_iter, total=trainer.max_iter
-        )
+        schedule = self._schedule
+        options: dict[str, Any] = {"total": schedule.length}
+        if schedule.minutes:
+            layout = "{l_bar}{bar}| {n:.1f}/{total:g} minutes{postfix}"
+            options = {"total": schedule.minutes, "bar_format": layout}
+        self._bar = progress_bar(None, "Training", initial=self._done(), miniters=0, **options)
 
     def after_step(self) -> None:
         if comm.is_main_process():
             loss = self.trainer.storage.history("total_loss").median(20)
-            self._bar.set_postfix_str(f"loss {loss:.3f}", refresh=False)
-            self._bar.update()
+            step = f"step {self._schedule.steps}, " if self._schedule.minutes else ""
+            self._bar.set_postfix_str(f"{step}loss {loss:.3f}", refresh=False)
+            self._bar.n = self._done()
+            self._bar.update(0)
 
     def after_train(self) -> None:
         self._bar.close()
+
+    def _done(self) -> float:
+        schedule = self._schedule
+        if not schedule.minutes:
+            return schedule.steps
+        return schedule.minutes * (1 if schedule.is_over else schedule.progress)

@@ -1,11 +1,13 @@
 """One run of `tools/train_net.py`: from a config and a data set to a model and its scores."""
 
 import logging
+import shlex
 import time
 from contextlib import nullcontext
 from pathlib import Path
 
 from detectron2.config import CfgNode
+from detectron2.data import DatasetCatalog
 from detectron2.utils import comm
 from detectron2.utils.env import seed_all_rng
 from detectron2.utils.events import EventStorage
@@ -30,6 +32,7 @@ from ..modeling.inference import prepare_for_inference
 from .fitting import Data, fit_to_data
 from .logs import logging_to
 from .run_folder import (
+    BEST_MODEL,
     EVALUATION,
     SCORES,
     RunFolder,
@@ -37,8 +40,11 @@ from .run_folder import (
     newest_readable,
     where_set_aside,
 )
+from .schedule import adopt_minutes
 from .scoring import Results, Scored, evaluate, results_of, write_scores
 from .trainer import Trainer
+from .validation import Validation
+from .validation_sets import VAL_SPLIT, use_val_split
 
 _PROBE_SECONDS = 8
 _SHAPE_TRAINING = ("MODEL.", "INPUT.", "SOLVER.")
@@ -68,11 +74,13 @@ def train_or_evaluate(
     opening = RunFolder(Path(cfg.OUTPUT_DIR)) if comm.is_main_process() else nullcontext()
     with opening as folder, logging_to(folder):
         comm.synchronize()
-        scored, has_trained = _run(cfg, data, folder, eval_only, resume)
-        if folder and (has_trained or not (eval_only or folder.holds(SCORES))):
+        scored, trainer = _run(cfg, data, folder, eval_only, resume)
+        if folder and (trainer or not (eval_only or folder.holds(SCORES))):
             write_scores(scored, folder, SCORES)
         elif folder:
             write_scores(scored, folder, EVALUATION, folder.place_for_evaluation())
+        if folder and trainer and trainer.validation:
+            _point_to_best(trainer.validation, folder, data)
         return results_of(scored)
 
 
@@ -92,8 +100,8 @@ def seconds_per_step(cfg: CfgNode, data: Data) -> float:
 
 def _run(
     cfg: CfgNode, data: Data | None, folder: RunFolder | None, eval_only: bool, resume: bool
-) -> tuple[dict[str, Scored], bool]:
-    """Returns the scores, and whether it did any step of training."""
+) -> tuple[dict[str, Scored], Trainer | None]:
+    """Returns the scores, and the trainer if it did any step."""
     cfg.SOLVER.IMS_PER_BATCH += -cfg.SOLVER.IMS_PER_BATCH % comm.get_world_size()  # as many each
     quieten_libraries()
     register_whu()  # a process that was just spawned has its config, but not yet the catalog
@@ -102,7 +110,13 @@ def _run(
     trained = checkpoint.description if checkpoint and (eval_only or resume) else None
     if trained:
         adopt_fitted_view(cfg, trained.settings)
+    if checkpoint and resume:
+        adopt_minutes(cfg, checkpoint.training)
+    if data is not None:
+        DatasetCatalog.pop(VAL_SPLIT, None)  # it may be that of an earlier run's data
     classes = fit_to_data(cfg, data, trained.classes if trained else (), eval_only)
+    if data is not None and not eval_only:
+        use_val_split(cfg)
     if trained:
         check_against_training(cfg, trained.settings, _SHAPE_TRAINING if resume else _SHAPE_SCORES)
 
@@ -110,7 +124,7 @@ def _run(
     cfg.freeze()
     _announce(cfg, classes, checkpoint)
     method_of(cfg).report_on_labels(() if eval_only else cfg.DATASETS.TRAIN, cfg.DATASETS.TEST)
-    has_trained = False
+    worked = None
     if checkpoint and eval_only:
         load_exactly(model, checkpoint)
         ids = category_ids(cfg.DATASETS.TEST[0])
@@ -119,11 +133,26 @@ def _run(
         if checkpoint and not resume:
             load_for_fine_tuning(model, checkpoint, classes)
         trainer = Trainer(cfg, model, classes, checkpoint if resume else None)
+        worked = None if trainer.schedule.is_over else trainer
         trainer.train(folder)
         description = trainer.description
-        has_trained = trainer.first_iteration < cfg.SOLVER.MAX_ITER
     prepare_for_inference(model, pick_precision(cfg))
-    return evaluate(cfg, model, description), has_trained
+    return evaluate(cfg, model, description), worked
+
+
+def _point_to_best(validation: Validation, folder: RunFolder, data: Data | None) -> None:
+    """If an earlier step did better on validation than the last, say how to score it."""
+    best, last, weights = validation.best, validation.latest, folder.find(BEST_MODEL)
+    if not (best and last and weights and best.ap > last.ap):
+        return
+    command = ["omni-d2", "train", "--config-file", folder.find("config.yaml") or "CONFIG"]
+    if data is not None:
+        command += ["--data", data if isinstance(data, Path | str) else "DATA"]
+    command += ["--eval-only", "MODEL.WEIGHTS", weights]
+    logger.info(
+        f"Those are of the last step, with {last.ap:.1f} AP on validation. Step {best.steps} had "
+        f"{best.ap:.1f}. To score it: {shlex.join(map(str, command))}"
+    )
 
 
 def _build(cfg: CfgNode, checkpoint: Checkpoint | None) -> nn.Module:

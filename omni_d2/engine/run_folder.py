@@ -18,10 +18,12 @@ from ..io.output_folder import OutputFolder
 from . import unledgered
 
 FINAL_MODEL, METRICS, RESULTS = "model_final.pth", "metrics.json", "results.json"
+BEST_MODEL = "model_best.pth"
 _NEWEST = "last_checkpoint"  # detectron2's name for the file that names the newest checkpoint
 
 # The roles of the files. Scores are those at the end of training, and not those of --eval-only.
 CHECKPOINT, RECORD, SCORES, EVALUATION, LOG = "checkpoint", "record", "scores", "evaluation", "log"
+BEST = "best"  # the model that validation chose, which no run resumes from
 _EARLIER = "earlier run"
 _CHECKPOINT = re.compile(r"model_(final|\d{7})\.pth")
 
@@ -80,11 +82,15 @@ class RunFolder(OutputFolder):
             self._take_over_earlier_run()
         return self
 
-    def save_checkpoint(self, name: str, content: dict[str, Any]) -> None:
-        """Write `content` as the checkpoint `name`, and mark it as the newest."""
+    def save_model(self, name: str, content: dict[str, Any], role: str) -> Path:
+        """Write `content` as torch's file `name` in that `role`, and return where it is."""
         buffer = io.BytesIO()
         torch.save(content, buffer)  # straight to a file, it would garble the error of a full disk
-        path = self.write(name, buffer.getbuffer(), CHECKPOINT)
+        return self.write(name, buffer.getbuffer(), role)
+
+    def save_checkpoint(self, name: str, content: dict[str, Any]) -> None:
+        """Write `content` as the checkpoint `name`, and mark it as the newest."""
+        path = self.save_model(name, content, CHECKPOINT)
         self.write(_NEWEST, path.name.encode(), RECORD)
 
     def start_anew(self) -> None:
@@ -94,8 +100,8 @@ class RunFolder(OutputFolder):
                 f"{self.path / FINAL_MODEL} is not from a run in this folder, and a new run would "
                 "need its name. Give another OUTPUT_DIR."
             )
-        if self.holds(CHECKPOINT, SCORES, EVALUATION):
-            self._set_aside(self.names(CHECKPOINT, RECORD, SCORES, EVALUATION))
+        if self.holds(CHECKPOINT, BEST, SCORES, EVALUATION):
+            self._set_aside(self.names(CHECKPOINT, BEST, RECORD, SCORES, EVALUATION))
         self.remove(METRICS)
 
     def holds(self, *roles: str) -> bool:

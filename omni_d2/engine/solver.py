@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 from detectron2.config import CfgNode
-from detectron2.solver import LRMultiplier, WarmupParamScheduler, get_default_optimizer_params
+from detectron2.solver import WarmupParamScheduler, get_default_optimizer_params
 from fvcore.common.param_scheduler import CosineParamScheduler, MultiStepParamScheduler
 from torch import nn
 from torch.optim import Optimizer
@@ -46,17 +46,24 @@ def restore_momentum(optimizer: Optimizer, stored: dict[str, Any]) -> None:
     optimizer.load_state_dict(own | {"state": stored["state"]})
 
 
-def build_scheduler(cfg: CfgNode, optimizer: Optimizer) -> LRMultiplier:
-    """The schedule of cfg.SOLVER for `optimizer`, with a warm-up of at most a fifth of the run."""
-    solver, length = cfg.SOLVER, cfg.SOLVER.MAX_ITER
+def rate_factor(cfg: CfgNode, progress: float, steps: float) -> float:
+    """The learning rate of cfg.SOLVER as a share of its base rate.
+
+    The warm-up ends after SOLVER.WARMUP_ITERS steps or a fifth of the run, whichever is sooner.
+    SOLVER.STEPS count as shares of SOLVER.MAX_ITER.
+
+    Args:
+        progress: the share of the run that is done, from 0 to 1.
+        steps: the length of the whole run.
+    """
+    solver = cfg.SOLVER
     curve: Any = CosineParamScheduler(1, 0)
     if solver.LR_SCHEDULER_NAME == "WarmupMultiStepLR":
-        steps = [step for step in solver.STEPS if step < length]
-        factors = [solver.GAMMA**drops for drops in range(len(steps) + 1)]
-        curve = MultiStepParamScheduler(factors, milestones=[*steps, length])
-    warmup = min(solver.WARMUP_ITERS / length, _LONGEST_WARMUP)
-    curve = WarmupParamScheduler(curve, solver.WARMUP_FACTOR, warmup, solver.WARMUP_METHOD)
-    return LRMultiplier(optimizer, curve, length)
+        drops = [step for step in solver.STEPS if step < solver.MAX_ITER]
+        factors = [solver.GAMMA**count for count in range(len(drops) + 1)]
+        curve = MultiStepParamScheduler(factors, milestones=[*drops, solver.MAX_ITER])
+    warmup = min(solver.WARMUP_ITERS / steps, _LONGEST_WARMUP)
+    return WarmupParamScheduler(curve, solver.WARMUP_FACTOR, warmup, solver.WARMUP_METHOD)(progress)
 
 
 def clip_gradients(cfg: CfgNode, parameters: list[nn.Parameter]) -> None:

@@ -3,6 +3,7 @@
 import functools
 import logging
 import os
+import re
 from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -133,3 +134,9 @@ def _is_copy_from(searched: Path, folder: Path) -> bool:
 @functools.cache
 def _report_copy(folder: Path, original: Path) -> None:
     logger.warning(f"Passing over {folder}, which omni_d2 made from {original}. Name it to use it.")
+
+
+def natural_key(name: str) -> list[int | str]:
+    """A key that sorts the numbers in a `name` by their value: frame_9 before frame_10."""
+    parts = re.split("([0-9]{1,30})", name)
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]

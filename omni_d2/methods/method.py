@@ -74,6 +74,9 @@ class Method(ABC):
         records = DatasetCatalog.get(name)
         return evenly_spaced(records, self.cfg.TEST.MAX_IMAGES or len(records))
 
+    def expect_steps(self, model: nn.Module, steps: float) -> None:  # noqa: B027
+        """Fit any schedule of `model` to a run of so many `steps`. A timed run revises them."""
+
     def training_state(self, model: nn.Module) -> dict[str, Any]:
         """What resuming needs of `model` beside its weights. All processes call this together."""
         return {}

@@ -20,6 +20,7 @@ from ..errors import InputError
 from ..evaluation import GroundEvaluator
 from ..geometry import Camera
 from ..modeling import OmniDRL
+from ..modeling.omnidrl.meta_arch import exploration_steps
 from ..views.viewer import DirectViewer, Viewer
 from .method import Method
 
@@ -132,6 +133,10 @@ class GroundDetection(Method):
         return with_proposals(
             records, Path(datasets.PROPOSAL_FILES_TEST[datasets.TEST.index(name)])
         )
+
+    def expect_steps(self, model: nn.Module, steps: float) -> None:
+        assert isinstance(model, OmniDRL)
+        model.learner.exploration_steps = exploration_steps(self.cfg, steps)
 
     def training_state(self, model: nn.Module) -> dict[str, Any]:
         """Each process has a replay memory of its own, and all have one target network."""

@@ -1,7 +1,6 @@
 """Picks varied frames from any amount of footage, before a model sees any."""
 
 import heapq
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from tqdm import tqdm
 from ..conversion.outcome import Outcome
 from ..data.records import evenly_spaced
 from ..io.images import read_image
+from ..io.listing import natural_key
 from ..io.media import check_readable
 from ..io.video import Video
 from ..predict.inputs import Input
@@ -47,7 +47,7 @@ class Frame:
     @property
     def order(self) -> tuple:
         """Sorts frames by recording and time. Among images, 9.jpg comes before 10.jpg."""
-        return _natural(str(self.recording)), _natural(self.source.path.name), self.index
+        return natural_key(str(self.recording)), natural_key(self.source.path.name), self.index
 
 
 _Candidate = tuple[Frame, np.ndarray]  # with its thumbnail
@@ -170,8 +170,3 @@ def _equal_share(lengths: list[int], total: int) -> int:
 
 def _with_bar(images: list[Input]) -> tqdm:
     return tqdm(images, "Comparing", leave=False, disable=None if images else True)
-
-
-def _natural(name: str) -> list[int | str]:
-    parts = re.split("([0-9]{1,30})", name)
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)]

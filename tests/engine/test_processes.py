@@ -14,13 +14,14 @@ SCRIPT = """
 import sys, torch
 from detectron2.utils import comm
 from omni_d2.cli import main
-from omni_d2.engine import run
+from omni_d2.engine import run, validation_sets
 
 def evaluate(cfg, model, description, evaluate=run.evaluate):
     torch.save(model.state_dict(), f"rank{comm.get_rank()}.pth")
     return evaluate(cfg, model, description)
 
 run.evaluate = evaluate
+validation_sets.held_out = lambda records, barred: records[:1]
 if __name__ == "__main__":
     sys.exit(main(["train", *sys.argv[1:]]))
 """
@@ -36,7 +37,7 @@ TORCHRUN = [
 @pytest.mark.parametrize(
     ("config", "data", "before", "flags"),
     [
-        ("gscnn/r18_fast.yaml", "scenes", TORCHRUN, []),
+        ("gscnn/r18_fast.yaml", "scenes", TORCHRUN, ["--minutes", "0.02"]),
         ("omnidrl/fast.yaml", "mirror_scenes", [], ["--num-gpus", "2"]),
     ],
 )
@@ -48,6 +49,8 @@ def test_they_end_with_one_model_and_score_as_one_process(
     given = ["--config-file", config, "--data", str(request.getfixturevalue(data))]
     options = [
         *small,
+        "TEST.VALIDATIONS",
+        "2",
         "MODEL.OMNIDRL.SEEDS.LEAST_SCORE",
         "0",
         "MODEL.ROI_HEADS.SCORE_THRESH_TEST",
@@ -56,6 +59,7 @@ def test_they_end_with_one_model_and_score_as_one_process(
     command = [sys.executable, *before, "train.py", *flags, *given, *options, "OUTPUT_DIR", "two"]
     subprocess.run(command, check=True, timeout=240)
     torch.testing.assert_close(torch.load("rank0.pth"), torch.load("rank1.pth"), atol=0, rtol=0)
+    assert (tmp_path / "two/model_best.pth").is_file()
 
     weights = "MODEL.WEIGHTS", "two/model_final.pth"
     assert main(["train", "--eval-only", *given, *options, *weights, "OUTPUT_DIR", "one"]) == 0

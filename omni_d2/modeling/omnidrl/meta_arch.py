@@ -83,7 +83,7 @@ class OmniDRL(nn.Module):
             classifier_period=options.CLASSIFIER_PERIOD,
             positive_iou=options.POSITIVE_IOU,
             exploration=options.EXPLORATION_LEVELS,
-            exploration_steps=max(1, round(options.EXPLORATION_SHARE * cfg.SOLVER.MAX_ITER)),
+            exploration_steps=exploration_steps(cfg, cfg.SOLVER.MAX_ITER),
             extra_states=options.EXTRA_STATES,
             q_weight=options.Q_WEIGHT,
             lookahead_weight=options.LOOKAHEAD_WEIGHT,
@@ -137,6 +137,11 @@ class OmniDRL(nn.Module):
         people = _detections(best, camera, with_trails=isinstance(space, GroundSpace))
         found = to_instances(people, with_guesses=True)
         return found[found.pred_boxes.nonempty()]
+
+
+def exploration_steps(cfg: CfgNode, steps: float) -> int:
+    """For how many of a run's `steps` the exploration of `cfg` falls."""
+    return max(1, round(cfg.MODEL.OMNIDRL.EXPLORATION_SHARE * steps))
 
 
 def _seeds_from(proposals: Detections) -> tuple[Tensor, Tensor]:
