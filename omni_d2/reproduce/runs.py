@@ -17,7 +17,7 @@ import torch
 
 from ..engine import load_config, train_or_evaluate
 from ..engine.run import seconds_per_step
-from ..engine.run_folder import CHECKPOINT, FINAL_MODEL, RESULTS, RunFolder
+from ..engine.run_folder import BEST, CHECKPOINT, FINAL_MODEL, RESULTS, RunFolder
 from ..errors import InputError
 from ..geometry.panoramas import WHOLE_SPHERE
 from ..labels import Description, load_dataset
@@ -25,7 +25,8 @@ from ..labels.cameras import stated_camera
 from .folder import ROLE, SETTINGS, TIMINGS, StudyFolder
 
 DIVERGED = "diverged.txt"
-_SET_BY_STUDY = ("SEED", "OUTPUT_DIR")
+_SET_BY_STUDY = ("SEED", "OUTPUT_DIR", "SOLVER.MINUTES")
+_NO_VALIDATION = ("TEST.VALIDATIONS", "0")  # the papers train on every image
 _SET_BY_BUDGET = ("SOLVER.MAX_ITER", "SOLVER.STEPS", "SOLVER.CHECKPOINT_PERIOD")
 
 
@@ -40,11 +41,6 @@ class Study:
     seeds: int = 1
     jobs: int = 1
     options: Sequence[str] = ()
-
-    @property
-    def threads(self) -> int:
-        """How many each run may use."""
-        return max(1, torch.get_num_threads() // self.jobs)
 
 
 @dataclass(frozen=True)
@@ -76,6 +72,7 @@ class Outcome:
 def carry_out(study: Study, runs: Sequence[Run]) -> dict[str, Outcome]:
     """Time and train those of the `runs` that `study` lacks. Returns all outcomes by name."""
     runs = list({run.name: run for run in runs}.values())
+    runs = [replace(run, options=[*_NO_VALIDATION, *run.options]) for run in runs]
     fixed = (*_SET_BY_STUDY, *(_SET_BY_BUDGET if study.minutes else ()))
     if clash := set(study.options[::2]) & set(fixed):
         raise InputError(
@@ -98,14 +95,36 @@ def carry_out(study: Study, runs: Sequence[Run]) -> dict[str, Outcome]:
             schedule = {"SEED": seed, "OUTPUT_DIR": folder, "SOLVER.MAX_ITER": steps}
             if study.minutes:
                 schedule |= _shortened(run, steps)
-            if not ((folder / DIVERGED).exists() or _file_in(folder, RESULTS)):
+            if not is_done(folder):
                 extra = [str(part) for pair in schedule.items() for part in pair]
                 options = [*run.options, *study.options, *extra]
                 jobs.append((seed, replace(run, options=options, data=run.data or study.data)))
-    _each(study, _train, [run for _, run in sorted(jobs, key=lambda job: job[0])])
+    train_all([run for _, run in sorted(jobs, key=lambda job: job[0])], study.jobs)
     for outcome in outcomes.values():
         outcome.folders[:] = [each for each in outcome.folders if not (each / DIVERGED).exists()]
     return outcomes
+
+
+def train_all(
+    runs: Sequence[Run], jobs: int, after: Callable[[Run, None], None] = lambda *_: None
+) -> None:
+    """Train or resume the `runs` in their order, so many `jobs` at a time.
+
+    Args:
+        runs: each with its data, and with its seed and its folder among its options.
+        after: is called with each run that has ended, from any thread.
+    """
+    _each(jobs, _train, runs, after)
+
+
+def is_done(folder: Path) -> bool:
+    """Whether the run in `folder` has its scores, or has diverged."""
+    return (folder / DIVERGED).exists() or bool(_file_in(folder, RESULTS))
+
+
+def threads_for(jobs: int) -> int:
+    """How many threads each run may use, with so many `jobs` at a time."""
+    return max(1, torch.get_num_threads() // jobs)
 
 
 def _file_in(folder: Path, name: str) -> Path | None:
@@ -130,8 +149,8 @@ def _claim_folder(study: Study) -> None:
     """So that a rerun goes on with the same experiment, and mixes no other into it."""
     folder = study.folder
     settings = {
-        "data": _fingerprint(study.data),
-        "--jobs or cores": study.threads,
+        "data": fingerprint(study.data),
+        "--jobs or cores": threads_for(study.jobs),
         "minutes": study.minutes,
         "paper_size": study.paper_size,
         "options": list(study.options),
@@ -159,15 +178,15 @@ def _time_steps(study: Study, runs: Sequence[Run]) -> None:
         for name, run in {_timing_name(run): run for run in reversed(runs)}.items()
         if not study.folder.find(name)
     ]
-    _each(study, _time, untimed, keep)
+    _each(study.jobs, _time, untimed, keep)
 
 
 def _timing_name(run: Run) -> str:
     return f"{TIMINGS}/{run.timed_as or run.name}.json"
 
 
-def _fingerprint(data: Description) -> str:
-    """Of the classes, the camera, and each split's images and labels. The folder may move."""
+def fingerprint(data: Description) -> str:
+    """Of `data`'s classes, camera, and each split's images and labels. The folder may move."""
     dataset = load_dataset(data)
     camera = stated_camera(data) or WHOLE_SPHERE
     splits = {
@@ -177,7 +196,7 @@ def _fingerprint(data: Description) -> str:
 
 
 def _each(
-    study: Study,
+    jobs: int,
     work: Callable[[Run], Any],
     runs: Sequence[Run],
     keep: Callable[[Run, Any], None] = lambda *_: None,
@@ -189,7 +208,7 @@ def _each(
     def in_process(run: Run) -> None:
         if failed.is_set():
             return
-        with ProcessPoolExecutor(1, context, _set_up_process, (study.threads,)) as process:
+        with ProcessPoolExecutor(1, context, _set_up_process, (threads_for(jobs),)) as process:
             result = process.submit(work, run)
             if error := result.exception():
                 failed.set()
@@ -198,7 +217,7 @@ def _each(
                 raise error
         keep(run, result.result())
 
-    with ThreadPoolExecutor(study.jobs) as slots:
+    with ThreadPoolExecutor(jobs) as slots:
         try:
             list(slots.map(in_process, runs))
         finally:
@@ -233,5 +252,5 @@ def _train(run: Run) -> None:
     with RunFolder(Path(cfg.OUTPUT_DIR)) as folder:
         if divergence is not None:
             folder.write(DIVERGED, divergence.encode(), ROLE)
-        for name in set(folder.names(CHECKPOINT)) - {FINAL_MODEL}:
+        for name in set(folder.names(CHECKPOINT, BEST)) - {FINAL_MODEL}:
             folder.remove(name)

@@ -54,6 +54,13 @@ def _escaped(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&])", r"\\\1", " ".join(text.split()))
 
 
+def note_on_divergence(folder: Path, runs: str) -> str:
+    """A paragraph that names any diverged runs, whose paths in `folder` fit the pattern `runs`."""
+    marks = sorted(folder.glob(f"{runs}/{DIVERGED}"))
+    diverged = ", ".join(str(mark.parent.relative_to(folder)) for mark in marks)
+    return f"\nThese runs diverged, and are left out: {_escaped(diverged)}.\n" if marks else ""
+
+
 def write_tables(study: Study, tables: Sequence[Table]) -> Path:
     """Add `tables` to those in the folder of `study`, and return the Markdown file of them all."""
     folder = study.folder
@@ -69,9 +76,7 @@ def write_tables(study: Study, tables: Sequence[Table]) -> Path:
         f"# {_escaped(study.data.root.resolve().name)}\n\nModels of {size} size, with {budget}. "
         f"Figures are {seeds}. The paper's figures are from its own data.\n"
     )
-    marks = sorted(folder.path.glob(f"*/*/{DIVERGED}"))
-    if diverged := ", ".join(str(mark.parent.relative_to(folder.path)) for mark in marks):
-        heading += f"\nThese runs diverged, and are left out: {_escaped(diverged)}.\n"
+    heading += note_on_divergence(folder.path, "*/*")
     folder.write_json("tables.json", [asdict(table) for table in tables], ROLE)
     page = "\n".join([heading, *(table.markdown() for table in tables)])
     return folder.write("tables.md", page.encode(), ROLE)
