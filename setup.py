@@ -7,7 +7,11 @@ setup(
     python_requires=">=3.11",
     packages=[*find_packages(include=["omni_d2*"]), "omni_d2.configs"],
     package_dir={"omni_d2.configs": "configs"},
-    package_data={"omni_d2": ["py.typed"], "omni_d2.configs": ["**/*.yaml"]},
+    package_data={
+        "omni_d2": ["py.typed"],
+        "omni_d2.configs": ["**/*.yaml"],
+        "omni_d2.report.page": ["*.css"],
+    },
     # The tests pass with exactly these versions, on Python 3.11.
     install_requires=[
         "av>=17",  # before it, every video gets the colours of BT.601

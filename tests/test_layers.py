@@ -9,8 +9,8 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "omni_d2"
 LAYERS = """
     errors lazy threads conventions io limits geometry spherical detections views recognition labels
-    synth conversion data modeling evaluation vis methods config checkpoints detectors engine
-    predict teaching calibrate reproduce benchmarks cli
+    synth conversion data modeling evaluation vis report methods config checkpoints detectors
+    engine predict teaching calibrate reproduce benchmarks cli
 """.split()  # noqa: SIM905
 
 

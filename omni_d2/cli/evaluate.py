@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
     add = parser.add_argument
     add("--data", type=Path, required=True, help="a data set's folder or description file")
-    output = "a folder for results.json, or a .json file for the scores alone (%(default)s)"
+    output = "a folder for scores and report, or a .json file for the scores alone (%(default)s)"
     add("--output", type=Path, default=Path("output/evaluate"), metavar="F", help=output)
     pair = "classes whose names differ, the model's first, as in 'sports ball=ball'"
     add("--pair", nargs="+", action="extend", default=[], metavar="NAME=NAME", help=pair)
@@ -29,12 +29,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    """Print the scores, and write them."""
+    """Print the scores, and write them with their report."""
     if min(arguments.rotations, arguments.max_images) < 0:
         raise InputError("--rotations and --max-images cannot be negative")
 
     from ..engine.class_pairs import ClassPairs
-    from ..engine.evaluating import images_to_score, load_for_scoring, score_on
+    from ..engine.evaluating import images_to_score, load_for_scoring, score_on, split_to_score
     from ..engine.run_folder import EVALUATION, RESULTS, RunFolder
     from ..engine.scoring import write_scores
     from ..evaluation.tables import score_tables
@@ -54,4 +54,7 @@ def run(arguments: argparse.Namespace) -> None:
             path = folder.write_json(output.name, scored.results, "named scores")
             print(f"The scores are in {path}")
         else:
+            scored.facts = {"Model": arguments.model, "Data": str(arguments.data)}
+            scored.facts["Split"] = split_to_score(dataset, arguments.split)
+            scored.labelled_by = dataset.labelled_by
             write_scores({"": scored}, folder, EVALUATION, folder.place_for_evaluation())

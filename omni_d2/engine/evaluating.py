@@ -41,6 +41,15 @@ def load_for_scoring(data: Path, camera_file: Path | None = None) -> Dataset:
     return load_and_report(description, as_given=True)
 
 
+def split_to_score(dataset: Dataset, split: str | None = None) -> str:
+    """The name of a `split` of `dataset`. By default it is the test split, or else the only one."""
+    root, names = dataset.description.root, list(dataset.splits)
+    name = split or dataset.test_split or (names[0] if len(names) == 1 else "test")
+    if name not in names:
+        raise InputError(f"{root} has no split `{name}`. Give --split one of {', '.join(names)}.")
+    return name
+
+
 def images_to_score(
     dataset: Dataset, split: str | None = None, most: int = 0
 ) -> list[LabelledImage]:
@@ -50,10 +59,7 @@ def images_to_score(
         split: its name. By default it is the test split, or else the only one.
         most: if not 0, no more than so many, evenly spaced.
     """
-    root, names = dataset.description.root, list(dataset.splits)
-    name = split or dataset.test_split or (names[0] if len(names) == 1 else "test")
-    if name not in names:
-        raise InputError(f"{root} has no split `{name}`. Give --split one of {', '.join(names)}.")
+    root, name = dataset.description.root, split_to_score(dataset, split)
     images = [image for image in dataset.splits[name] if image.usable]
     if not images:
         raise InputError(f"`{name}` of {root} has no usable images. `omni-d2 check` shows why.")

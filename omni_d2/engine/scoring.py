@@ -10,7 +10,7 @@ from urllib.parse import quote
 import torch
 from detectron2.config import CfgNode
 from detectron2.data import MetadataCatalog
-from detectron2.evaluation import DatasetEvaluator, inference_context
+from detectron2.evaluation import inference_context
 from torch import nn
 
 from ..checkpoints import ModelDescription
@@ -20,13 +20,16 @@ from ..data.proposals import record_proposals
 from ..data.records import Record
 from ..detections import Detections
 from ..detectors import Detector, ModelDetector
-from ..evaluation import PanoramaEvaluator, rotated_records
+from ..evaluation import AccuracyEvaluator, PanoramaEvaluator, rotated_records
+from ..evaluation.findings import Answers, Matches
 from ..evaluation.tables import score_tables
 from ..io.output_folder import OutputFolder
 from ..methods import method_of
+from ..report import TestSet, report_page
 from ..views.viewer import Shot
 from .loaders import evaluation_loader, own_share
 from .progress import progress_bar
+from .run_folder import METRICS, SCORES
 
 Results = dict[str, Any]
 
@@ -41,11 +44,17 @@ class Scored:
         results: detectron2's result dict.
         curves: by result and class, the precision at IoU 0.5 at 101 even recalls.
         detections: as COCO results. None if the model is no detector.
+        findings: what the main result rests on, for the report.
+        facts: what was scored, by headings for the report.
+        labelled_by: the model that made the labels, if any.
     """
 
     results: Results = field(default_factory=dict)
     curves: Results = field(default_factory=dict)
     detections: list[dict[str, Any]] | None = None
+    findings: Matches | Answers | None = None
+    facts: dict[str, str] = field(default_factory=dict)
+    labelled_by: str = ""
 
 
 def evaluate(cfg: CfgNode, model: nn.Module, description: ModelDescription) -> dict[str, Scored]:
@@ -62,9 +71,12 @@ def evaluate(cfg: CfgNode, model: nn.Module, description: ModelDescription) -> d
                 detector = ModelDetector(cfg, model, description)
                 scored[name] = score_detector(cfg, detector, records, evaluator)
             else:
+                assert isinstance(evaluator, AccuracyEvaluator)
                 scored[name] = _score_classifier(cfg, model, records, evaluator)
+        scored[name].facts = _facts(cfg, name)
+        scored[name].labelled_by = MetadataCatalog.get(name).get("labelled_by", "")
         if results := scored[name].results:
-            tables = score_tables(results, MetadataCatalog.get(name).get("labelled_by", ""))
+            tables = score_tables(results, scored[name].labelled_by)
             logger.info(f"Scores on {name} ({len(records)} images):\n{tables}")
     return scored
 
@@ -114,6 +126,7 @@ def score_records(
         scored.curves[f"{prefix}bbox"] = evaluator.curves
         if not prefix:
             scored.detections = evaluator.coco_results()
+            scored.findings = evaluator.matches
     return scored
 
 
@@ -125,7 +138,10 @@ def results_of(scored: dict[str, Scored]) -> Results:
 def write_scores(
     scored: dict[str, Scored], folder: OutputFolder, role: str, below: str = ""
 ) -> None:
-    """Write what was `scored` into `folder`, as files of that `role` whose names start `below`."""
+    """Write what was `scored` into `folder`, as files of that `role` whose names start `below`.
+
+    The report on the scores of a training also shows the folder's learning curves.
+    """
     for name, each in scored.items():
         if each.detections is not None:
             start = below + ("" if len(scored) == 1 else f"{quote(name, safe='')}_")
@@ -136,17 +152,36 @@ def write_scores(
     path = folder.write_json(f"{below}results.json", results_of(scored), role)
     logger.info(f"The scores are in {path}")
 
+    test_sets = [
+        TestSet(name, each.facts, each.labelled_by, each.results, each.curves, each.findings)
+        for name, each in scored.items()
+    ]
+    page = report_page(test_sets, folder.find(METRICS) if role == SCORES else None)
+    path = folder.write(f"{below}report.html", page, role)
+    logger.info(f"Open {path} in a browser to see where the model errs.")
+
+
+def _facts(cfg: CfgNode, name: str) -> dict[str, str]:
+    model = cfg.MODEL
+    trunk = model.TIMM.NAME if "timm" in model.BACKBONE.NAME.lower() else model.BACKBONE.NAME
+    parts = [model.META_ARCHITECTURE, trunk]
+    if method_of(cfg).detects:
+        parts.append(f"{model.BOX_TYPE} boxes")
+    facts = {"Model": ", ".join(parts), "Run": cfg.OUTPUT_DIR, "MODEL.WEIGHTS": model.WEIGHTS}
+    return facts | {"Data": name}
+
 
 def _of_each(by_set: dict[str, Results]) -> Results:
     return next(iter(by_set.values())) if len(by_set) == 1 else by_set
 
 
 def _score_classifier(
-    cfg: CfgNode, model: nn.Module, records: list[Record], evaluator: DatasetEvaluator
+    cfg: CfgNode, model: nn.Module, records: list[Record], evaluator: AccuracyEvaluator
 ) -> Scored:
     own = own_share(records)
     inputs = evaluation_loader(cfg, own, method_of(cfg).mapper(is_train=False))
     with torch.no_grad(), autocast(cfg):
         for _, given in progress_bar(inputs, "Testing", total=len(own)):
             evaluator.process([given], model([given]))
-    return Scored(evaluator.evaluate())
+    results = evaluator.evaluate()
+    return Scored(results, findings=evaluator.answers)

@@ -17,7 +17,9 @@ from ..detections import Detections
 from ..geometry import Camera
 from ..io.values import Identifier
 from .average_precision import average_precision
+from .batches import matched_batches
 from .coco_results import result_entries
+from .findings import Matches
 from .overlaps import OVERLAPS
 from .positions import placements, position_scores
 
@@ -28,6 +30,7 @@ logger = logging.getLogger(__name__)
 
 class _Image(NamedTuple):
     identifier: Identifier
+    file: str
     labels: Detections
     found: Detections
 
@@ -36,7 +39,7 @@ class PanoramaEvaluator(DatasetEvaluator):
     """COCO's AP, also per class, for objects on the seam, and by band of latitude.
 
     Labels come from the catalog as it is now; nothing is cached on disk. After `evaluate`,
-    `curves` holds the first overlap's precision-recall curves.
+    `curves` holds the first overlap's precision-recall curves, and `matches` what they rest on.
 
     Args:
         dataset_name: a registered data set.
@@ -59,6 +62,7 @@ class PanoramaEvaluator(DatasetEvaluator):
         self._own: list[_Image] = []
         self._gathered: list[_Image] = []
         self.curves: dict[str, list[float]] = {}
+        self.matches: Matches | None = None
 
     def camera_of(self, record: Record) -> Camera:
         """The camera of the image of `record`, in whose pixels detections are expected."""
@@ -67,7 +71,8 @@ class PanoramaEvaluator(DatasetEvaluator):
     def add(self, record: Record, found: Detections) -> None:
         """Count what was `found` in the image of `record`, after any `roll` that it asks for."""
         identifier: Any = record.get("image_id", record["file_name"])
-        self._own.append(_Image(identifier, self._labels(record, found.camera), found))
+        labels = self._labels(record, found.camera)
+        self._own.append(_Image(identifier, str(record["file_name"]), labels, found))
 
     def process(self, inputs: list[dict[str, Any]], outputs: list[dict[str, Any]]) -> None:
         """`add`, for a mapper's `inputs` and a model's `outputs`."""
@@ -83,11 +88,14 @@ class PanoramaEvaluator(DatasetEvaluator):
         results: Scores = OrderedDict()
         for name in self._overlaps if comm.is_main_process() else ():
             overlap = OVERLAPS[name]
-            scores, curves = average_precision(pairs, self._classes, overlap, self._max_detections)
+            batches = matched_batches(pairs, overlap, self._max_detections)
+            scores, curves = average_precision(batches, self._classes)
             if results:
                 results[f"bbox_{name}"] = scores
             else:
                 results["bbox"], self.curves = scores, curves
+                files = [image.file for image in self._gathered]
+                self.matches = Matches(self._classes, files, overlap, batches)
         return results
 
     def coco_results(self) -> list[dict[str, Any]]:

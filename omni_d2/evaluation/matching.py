@@ -26,7 +26,7 @@ def ranks_in_runs(keys: np.ndarray) -> np.ndarray:
 
 def match(
     pairs: Pairs, groups: np.ndarray, ignored: np.ndarray, reusable: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Let each detection in turn take the free label that it overlaps most, at every threshold.
 
     Args:
@@ -38,7 +38,8 @@ def match(
 
     Returns:
         Two bool [S, T, D]: whether each detection takes a label that counts, and whether it takes
-            an ignored one.
+            an ignored one. And [D]: the label that it takes in the first subset at the first
+            threshold, or -1.
     """
     close = np.flatnonzero(pairs.overlap >= THRESHOLDS[0])
     detection, label, overlap = (column[close] for column in pairs)
@@ -47,8 +48,9 @@ def match(
     order = np.lexsort((label, overlap, detection, turn))
     taken = np.zeros((len(ignored), len(THRESHOLDS), len(reusable)), bool)
     hit, excused = np.zeros((2, *taken.shape[:2], len(groups)), bool)
+    partners = np.full(len(groups), -1)
     if not len(order):
-        return hit, excused
+        return hit, excused, partners
     for rows in np.split(order, np.flatnonzero(np.diff(turn[order])) + 1):
         labels, count = label[rows], len(rows)
         own, starts = np.unique(detection[rows], return_index=True)
@@ -56,10 +58,12 @@ def match(
         priority = np.arange(1, count + 1) + count * ~ignored[:, None, labels]
         best = np.maximum.reduceat(priority.astype(np.int32) * possible, starts, axis=2)
         hit[:, :, own], excused[:, :, own] = best > count, (best > 0) & (best <= count)
-        subset, threshold, _ = where = best.nonzero()
+        subset, threshold, taker = where = best.nonzero()
         chosen = labels[(best[where] - 1) % count]
         taken[subset, threshold, chosen] = ~reusable[chosen]
-    return hit, excused
+        is_first = (subset == 0) & (threshold == 0)
+        partners[own[taker[is_first]]] = chosen[is_first]
+    return hit, excused, partners
 
 
 def precision_curve(hits: np.ndarray, labels: int) -> np.ndarray:

@@ -54,6 +54,7 @@ def position_scores(images: Sequence[Tensor]) -> dict[str, float]:
     paired, triggered = iou > 0, triggered == 1
     scores = {
         "people": torch.tensor(len(iou)),
+        "people_paired": paired.sum(),
         "without_ground_box": distance.isnan().sum(),
         "paired": 100 * paired.double().mean(),
         "IoU": iou.mean(),
@@ -68,5 +69,7 @@ def position_scores(images: Sequence[Tensor]) -> dict[str, float]:
     hits = 100 * (iou >= _FOUND_IOU).double()
     scores["recall"] = hits.mean()
     for near, far in pairwise(_DISTANCES):
-        scores[f"recall@{near}-{far}m"] = hits[(distance >= near) & (distance < far)].mean()
+        within = (distance >= near) & (distance < far)
+        scores[f"recall@{near}-{far}m"] = hits[within].mean()
+        scores[f"people@{near}-{far}m"] = within.sum()
     return {name: float(score) for name, score in scores.items()}

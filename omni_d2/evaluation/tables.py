@@ -1,36 +1,38 @@
 """Scores as text."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from tabulate import tabulate
 
 from ..labels.model_labelled import agreement_note
-
-_METRICS = ("AP", "AP50", "AP75")
+from . import rows
+from .rows import Row
 
 
 def score_tables(results: dict[str, Any], labelled_by: str = "") -> str:
     """The `results` of one test set as tables for a terminal, and any model it is `labelled_by`."""
-    tables = [_ap_table(results)] if "bbox" in results else []
-    for task in (task for task in results if task in ("positions", "classification")):
-        known = [row for row in results[task].items() if not math.isnan(row[1])]
-        tables.append(tabulate(known, [task, ""], floatfmt=".4g"))
+    tables = []
+    if "bbox" in results:
+        main = results["bbox"]
+        parts = rows.class_rows(main) + rows.subset_rows(main)
+        every = rows.overall_rows(results) + parts + rows.other_rows(results)
+        tables.append(_table(every, ["", *rows.AP_METRICS], ".1f"))
+    if "positions" in results:
+        tables.append(_table(rows.position_rows(results["positions"]), ["positions", ""], ".4g"))
+    if "classification" in results:
+        accuracies = rows.accuracy_rows(results["classification"])
+        tables.append(_table(accuracies, ["classification", ""], ".4g"))
     if labelled_by:
         tables.append(f"Note: {agreement_note(labelled_by)}.")
     return "\n\n".join(tables)
 
 
-def _ap_table(results: dict[str, Any]) -> str:
-    """The main result wherever it has labels, and the overall scores of the others."""
-    main = results["bbox"]
-    parts = [key.removeprefix("AP50") for key in main if key.startswith("AP50")]
-    parts.sort(key=lambda part: part.startswith("@"))
-    rows = [
-        [f"  {part.removeprefix('-')}" if part else "bbox", *(main[m + part] for m in _METRICS)]
-        for part in parts
-        if not (part and math.isnan(main[f"AP{part}"]))
-    ]
-    others = [task for task in results if "bbox" in task and task != "bbox"]
-    rows += [[task, *(results[task][m] for m in _METRICS)] for task in others]
-    return tabulate(rows, ["", *_METRICS], floatfmt=".1f")
+def _table(scores: Sequence[Row], headers: list[str], layout: str) -> str:
+    lines = []
+    for row in scores:
+        values = [None if math.isnan(value) else value for value in row.values]
+        lines.append([row.name, *values, row.labels, "*" if row.has_few_labels else ""])
+    text = tabulate(lines, [*headers, "labels", ""], floatfmt=layout, missingval="-")
+    return f"{text}\n* {rows.FEW_NOTE}" if any(row.has_few_labels for row in scores) else text

@@ -54,7 +54,7 @@ def draw_labels(image: np.ndarray, labels: Detections, classes: Sequence[str]) -
     for (x, y, _, _), index, ignored in zip(*columns, strict=True):
         name = "ignored" if index == ANY_CLASS else classes[index]
         captions.append((name, x, y, _GREY if ignored else colour_of(index)))
-    return draw_marks(image.copy(), _marks(_curves(labels), captions))
+    return draw_marks(image.copy(), _marks(outline_curves(labels), captions))
 
 
 def detection_marks(
@@ -80,15 +80,15 @@ def detection_marks(
             captions.append((f"{classes[index]} {score:.0%}{distance}", x, y, colour_of(index)))
         else:
             captions.append((f"{found.ground[row, 0]:.1f} m, {score:.0%}", x, y, colour_of(row)))
-    return _marks(_curves(found[shown]) if curves is None else curves, captions)
+    return _marks(outline_curves(found[shown]) if curves is None else curves, captions)
 
 
 def _marks(curves: Sequence[np.ndarray], captions: Sequence[Caption]) -> list[Mark]:
     return list(zip((curve.round(1).tolist() for curve in curves), captions, strict=True))
 
 
-def _curves(objects: Detections) -> list[np.ndarray]:
-    """[P, 2] pixels around each object, with a gap at each NaN."""
+def outline_curves(objects: Detections) -> list[np.ndarray]:
+    """[P, 2] pixels around each of the `objects`, on both sides of a seam. A NaN marks a gap."""
     camera = objects.camera
     if objects.ground is None and is_ordinary(camera):
         objects = replace(objects, spherical=None)

@@ -12,6 +12,7 @@ from pycocotools.cocoeval import COCOeval
 
 from omni_d2 import PanoramaEvaluator, register_dataset
 from omni_d2.evaluation import rotated_records
+from omni_d2.evaluation.tables import score_tables
 
 WIDTH, HEIGHT = 720, 360
 
@@ -73,6 +74,25 @@ def test_gives_pycocotools_numbers_on_boxes_that_do_not_wrap(overlap, score, tmp
     names = ["AP", "AP50", "AP75", "APs", "APm", "APl"]
     assert [ours[name] for name in names] == pytest.approx(100 * theirs.stats[:6], abs=1e-9)
     assert 10 < ours["AP"] < 60
+    for key, span in zip(("", "_s", "_m", "_l"), theirs.params.areaRng, strict=True):
+        flags = [x["gtIgnore"] for x in theirs.evalImgs if x and x["aRng"] == span]
+        assert ours[f"labels{key}"] == (np.concatenate(flags) == 0).sum()
+
+
+def test_a_rare_class_is_marked_and_left_out_of_a_second_mean(score):
+    common = [entry(30 * i + 5, 170, 20, 20) for i in range(20)]
+    scores = score([*common, entry(700, 10, 40, 40, category=1)], common)
+    assert (scores["AP"], scores["AP_common"]) == pytest.approx((50, 100))
+    counts = [scores[f"labels{key}"] for key in ("", "_common", "-a", "-b", "-c", "@seam")]
+    assert counts == [21, 20, 20, 1, 0, 1]
+    lines = [" ".join(line.split()) for line in score_tables({"bbox": scores}).splitlines()]
+    assert lines[2:6] == [
+        "bbox 50.0 50.0 50.0 21",
+        "classes with 20+ labels 100.0 100.0 100.0 20",
+        "a 100.0 100.0 100.0 20",
+        "b 0.0 0.0 0.0 1 *",
+    ]
+    assert "on the seam 0.0 0.0 0.0 1 *" in lines
 
 
 HALVES = [entry(690, 150, 30, 60), entry(0, 150, 20, 60)]

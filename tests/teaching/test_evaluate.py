@@ -136,7 +136,7 @@ def test_a_guessed_camera_has_no_scores_by_latitude(score, draw):
     write_set([draw([A])], [[("person", A)]])
     assert score()["bbox"]["AP50@lat0-20"] == 100
     write_set([draw([A])], [[("person", A)]], camera=f"{PANORAMA}guessed: true")
-    assert [key for key in score()["bbox"] if "@" in key] == ["AP@seam", "AP50@seam", "AP75@seam"]
+    assert {key.partition("@")[2] for key in score()["bbox"] if "@" in key} == {"seam"}
 
 
 def test_an_unclear_image_takes_the_camera_of_the_nearest_one_of_its_size(caplog):
