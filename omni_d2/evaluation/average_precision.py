@@ -34,7 +34,7 @@ def average_precision(
     cameras = {batch.labels.objects.camera for batch in batches}
     has_panoramas, is_guessed = any(x.grid for x in cameras), any(x.guessed for x in cameras)
     is_known = {"size": True, "seam": has_panoramas, "latitude": has_panoramas and not is_guessed}
-    results = {}
+    results: dict[str, float] = {}
     for subset, curves, counts in zip(SUBSETS, precision, labels, strict=True):
         if is_known[subset.measure]:
             results |= _scores(curves, counts, subset.suffix)

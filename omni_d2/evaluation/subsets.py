@@ -22,7 +22,7 @@ class Subset(NamedTuple):
 SUBSETS = (
     Subset("", "all objects", "size", 0, math.inf),
     Subset("s", "small, to 32x32 pixels", "size", 0, 32**2),
-    Subset("m", "medium", "size", 32**2, 96**2),
+    Subset("m", "medium size", "size", 32**2, 96**2),
     Subset("l", "large, from 96x96 pixels", "size", 96**2, math.inf),
     Subset("@seam", "on the seam", "seam", 1, 1),
     Subset("@lat0-20", "latitude 0 to 20", "latitude", 0, 20),

@@ -64,7 +64,7 @@ def marks_of(batch: Judged, image: int, matches: Matches) -> list[Mark]:
     found = matches.overlap.compared(batch.found[rows].objects)
     for row, box, curve in zip(rows, found.boxes.tolist(), _curves(found), strict=True):
         verdict = batch.found_verdicts[row]
-        words = f"{matches.classes[batch.found.classes[row]]} {batch.found.scores[row]:.2f}"
+        words = f"{matches.classes[batch.found.classes[row]]} ({batch.found.scores[row]:.2f})"
         if verdict == Verdict.HIT:
             marks.append(_mark(HIT, box, curve, words))
         else:

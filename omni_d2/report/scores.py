@@ -12,9 +12,9 @@ from .page.tables import number, table, with_bar
 
 _FEW = tag("span", "few", class_="few", title=rows.FEW_NOTE)
 _MEANINGS = {
-    "AP": "Mean over loose and tight fits",
-    "AP50": "Objects found, with a loose fit",
-    "AP75": "Objects found, with a tight fit",
+    "AP": "Score over all fits, out of 100",
+    "AP50": "If a loose box is good enough",
+    "AP75": "If boxes must fit tightly",
 }
 _ABOUT_AP = (
     "Average precision (AP) runs from 0 to 100. It is high if the model finds most objects before "
@@ -46,7 +46,7 @@ def scores_sections(results: dict[str, Any]) -> Content:
         parts.append(section("Positions", _ABOUT_POSITIONS, positions))
     if "classification" in results:
         accuracies = _single_values(rows.accuracy_rows(results["classification"]), ".1f")
-        parts.append(section("Scores", _ABOUT_ACCURACY, accuracies, note(_FEW, rows.FEW_NOTE)))
+        parts.append(section("Scores", _ABOUT_ACCURACY, accuracies))
     return parts
 
 
@@ -72,7 +72,7 @@ def _average_precision(results: dict[str, Any]) -> Content:
     others = [row._replace(name=_title_of(row.name)) for row in rows.other_rows(results)]
     by_class = _ap_table("Class", [main._replace(name="Mean of all classes"), *common, *classes])
     rest = [_ap_table("Size and place", subsets), _ap_table("Other tests", others)]
-    tables = side_by_side(by_class, rest), note(_FEW, rows.FEW_NOTE)
+    tables = side_by_side(by_class, rest), _key_to_marks(classes + subsets)
     return [headline(figures), caveat, section("Scores", _ABOUT_AP, tables)]
 
 
@@ -93,6 +93,10 @@ def _ap_table(heading: str, scores: Sequence[Row]) -> Html | None:
     return table([heading, *rows.AP_METRICS, "Labels"], lines) if lines else None
 
 
-def _single_values(scores: Sequence[Row], layout: str) -> Html:
+def _single_values(scores: Sequence[Row], layout: str) -> Content:
     lines = [[row.name, number(row.values[0], layout), label_count(row.labels)] for row in scores]
-    return side_by_side(table(["Measure", "Value", "Labels"], lines))
+    return side_by_side(table(["Measure", "Value", "Labels"], lines)), _key_to_marks(scores)
+
+
+def _key_to_marks(scores: Sequence[Row]) -> Html | None:
+    return note(_FEW, rows.FEW_NOTE) if any(row.has_few_labels for row in scores) else None

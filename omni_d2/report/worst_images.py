@@ -36,7 +36,7 @@ def worst_images_section(judged: Sequence[Judged], matches: Matches, share: floa
         share: of the usual number of images, so that several test sets fit on one page.
     """
     errors: Counter[int] = Counter()
-    batch_of = {}
+    batch_of: dict[int, Judged] = {}
     for batch in judged:
         missed = batch.labels.images[batch.label_verdicts > Verdict.HIT].tolist()
         false = batch.found.images[batch.found_verdicts > Verdict.HIT].tolist()
@@ -81,6 +81,8 @@ def _figure(file: str, camera: Camera, marks: Sequence[Mark]) -> Content:
     for window in _rows(camera):
         width = min(_PAGE_WIDTH, math.ceil(_MOST_HEIGHT * window.width / window.height))
         whole.append(picture(image, window, width, outlines, badges))
+    if len(whole) > 1:
+        whole.append(note(f"One image, cut into {len(whole)} rows."))
     return [heading, whole, tag("div", close_ups, class_="close-ups")]
 
 

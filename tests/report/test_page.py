@@ -65,7 +65,11 @@ def test_the_page_counts_and_draws_each_error(scored, report):
     assert rows_of(page, "Confusion matrix") == matrix
     whole, *close_ups = page.xpath("//svg[@class='picture']")
     paths = {g[0].text: g[1].get("d") for g in whole.xpath("g[title]")}
-    assert paths.keys() == {"Missed: a, not seen", "False alarm: b 0.90, background", "Hit: a 0.80"}
+    assert paths.keys() == {
+        "Missed: a, not seen",
+        "False alarm: b (0.90), background",
+        "Hit: a (0.80)",
+    }
     assert paths["Missed: a, not seen"].count("M") == len(close_ups) == 2  # at both edges
 
 

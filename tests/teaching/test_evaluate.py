@@ -48,6 +48,7 @@ def test_a_checkpoint_gets_the_very_results_of_its_training(trained, scenes, tmp
     assert main(["evaluate", model, "--data", str(scenes), "--output", str(tmp_path)]) == 0
     for name in ("results.json", "precision_recall.json", "coco_instances_results.json"):
         assert json.loads((tmp_path / name).read_text()) == json.loads((trained / name).read_text())
+    assert model in (tmp_path / "report.html").read_text()
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,8 @@ def line_chart(
     parts.append(tag("text", axis_names[1], x=-bottom / 2, y=10, transform="rotate(-90)"))
 
     colours = dict(zip(lines, cycle(_COLOURS)))
-    parts += [_line(place(lines[name]), colour) for name, colour in colours.items()]
+    for name, colour in colours.items():
+        parts += _line(place(lines[name]), colour)
     if ring:
         x, y = place(ring)
         parts.append(tag("circle", cx=x, cy=y, r=4.5, class_="ring"))

@@ -1,6 +1,7 @@
 """Pictures inside the page. Outlines lie over them as SVG, so they are sharp at any zoom."""
 
 import base64
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -75,7 +76,7 @@ def picture(
             lines.append(_stroked(path, outline))
         if len(lines) == _MOST_OUTLINES:
             break
-    discs = [_disc(badge, window, scale, size) for badge in badges]
+    discs = _discs(badges, window, scale, size)
     frame = {"viewBox": f"0 0 {size[0]} {size[1]}", "width": size[0], "role": "img"}
     return tag("svg", backdrop, lines[::-1], discs, class_="picture", **frame)
 
@@ -119,10 +120,21 @@ def _stroked(path: str, outline: Outline) -> Html:
     return tag("g", tag("title", outline.tooltip), tag("path", d=path, class_="halo"), line)
 
 
-def _disc(badge: Badge, window: Window, scale: float, size: tuple[int, int]) -> Html | None:
-    if not window.left <= badge.x < window.left + window.width:
-        return None
-    wish = (badge.x - window.left) * scale, (badge.y - window.top) * scale - _BADGE_RADIUS - 2
-    x, y = np.clip(wish, _BADGE_RADIUS, np.subtract(size, _BADGE_RADIUS)).round().tolist()
-    disc = tag("circle", cx=x, cy=y, r=_BADGE_RADIUS, fill=badge.colour)
-    return tag("g", disc, tag("text", badge.text, x=x, y=y + 4))
+def _discs(
+    badges: Sequence[Badge], window: Window, scale: float, size: tuple[int, int]
+) -> list[Html]:
+    """A disc that would hide another moves aside, towards the middle."""
+    discs = []
+    places: list[tuple[float, float]] = []
+    for badge in badges:
+        if not window.left <= badge.x < window.left + window.width:
+            continue
+        wish = (badge.x - window.left) * scale, (badge.y - window.top) * scale - _BADGE_RADIUS - 2
+        x, y = np.clip(wish, _BADGE_RADIUS, np.subtract(size, _BADGE_RADIUS)).round().tolist()
+        step = 2 if x < size[0] / 2 else -2
+        while any(math.dist((x, y), place) < 2 * _BADGE_RADIUS for place in places):
+            x += step
+        places.append((x, y))
+        disc = tag("circle", cx=x, cy=y, r=_BADGE_RADIUS, fill=badge.colour)
+        discs.append(tag("g", disc, tag("text", badge.text, x=x, y=y + 4)))
+    return discs

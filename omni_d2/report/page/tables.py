@@ -3,7 +3,9 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
-from .markup import Content, Html, tag
+from .markup import Content, Html, join, note, tag
+
+_MOST_ROWS = 30  # that are shown without scrolling
 
 
 def number(value: float, layout: str = ".1f") -> str:
@@ -15,7 +17,11 @@ def table(headers: Sequence[Content], rows: Iterable[Sequence[Content]]) -> Html
     """A table whose `rows` each start with a name. A long one scrolls under its `headers`."""
     head = tag("thead", tag("tr", [tag("th", header) for header in headers]))
     lines = [tag("tr", tag("th", name), [tag("td", x) for x in cells]) for name, *cells in rows]
-    return tag("div", tag("table", head, tag("tbody", lines)), class_="table")
+    whole = tag("table", head, tag("tbody", lines))
+    if len(lines) <= _MOST_ROWS:
+        return tag("div", whole, class_="table")
+    hint = note(f"Scroll in the table to see all {len(lines):,} rows.")
+    return join([tag("div", whole, class_="table long"), hint])
 
 
 def facts(values: Mapping[str, str]) -> Html:
