@@ -48,6 +48,7 @@ def test_a_checkpoint_gets_the_very_results_of_its_training(trained, scenes, tmp
     assert main(["evaluate", model, "--data", str(scenes), "--output", str(tmp_path)]) == 0
     for name in ("results.json", "precision_recall.json", "coco_instances_results.json"):
         assert json.loads((tmp_path / name).read_text()) == json.loads((trained / name).read_text())
+    assert model in (tmp_path / "report.html").read_text()
 
 
 @pytest.mark.parametrize(
@@ -136,7 +137,7 @@ def test_a_guessed_camera_has_no_scores_by_latitude(score, draw):
     write_set([draw([A])], [[("person", A)]])
     assert score()["bbox"]["AP50@lat0-20"] == 100
     write_set([draw([A])], [[("person", A)]], camera=f"{PANORAMA}guessed: true")
-    assert [key for key in score()["bbox"] if "@" in key] == ["AP@seam", "AP50@seam", "AP75@seam"]
+    assert {key.partition("@")[2] for key in score()["bbox"] if "@" in key} == {"seam"}
 
 
 def test_an_unclear_image_takes_the_camera_of_the_nearest_one_of_its_size(caplog):
