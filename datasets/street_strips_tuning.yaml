@@ -1,4 +1,4 @@
-# For choosing settings: the last quarter of the training day stands in for the test day.
+# For choosing settings: 77 frames in a row of the training day stand in for the test day.
 version: 1
 root: $DETECTRON2_DATASETS/strips/data
 classes: [person]
@@ -9,8 +9,8 @@ splits:
   train:
     labels: 20.09.30_annotation/Annotations
     images: 20.09.30_annotation/JPEGImages
-    exclude: ["*_2[6-9]?", "*_3??"]
+    exclude: ["*_19?", "*_2??"]
   val:
     labels: 20.09.30_annotation/Annotations
     images: 20.09.30_annotation/JPEGImages
-    include: ["*_2[7-9]?", "*_3??"]
+    include: ["*_19[3-9]", "*_2[0-6]?"]

@@ -34,6 +34,12 @@ def add_omni_config(cfg: CfgNode) -> None:
     # After NMS, each detection becomes the score-weighted mean of the boxes of its class that
     # overlap it by more than this IoU. 1 turns that off.
     cfg.MODEL.ROI_HEADS.VOTE_IOU = 1.0
+    # An object's class learns a chance that rises with the IoU of its box, in place of 1. So the
+    # tightest boxes score highest.
+    cfg.MODEL.ROI_HEADS.GRADED_SCORES = False
+    # A detection's score is the geometric mean of its class's chance and its proposal's score, in
+    # which the proposal has this share. It is for AlignedRPN, whose scores say how well boxes fit.
+    cfg.MODEL.ROI_HEADS.PROPOSAL_SHARE = 0.0
 
     # GSCNNROIHeads, and its rivals PlanarGridROIHeads and SCNNROIHeads.
     # The planar branch is MODEL.ROI_BOX_HEAD.
@@ -89,7 +95,9 @@ def add_omni_config(cfg: CfgNode) -> None:
     # The view's size varies by up to about this share in training. Panoramas in a batch of
     # several keep theirs, since padding would leave a seam.
     cfg.INPUT.ZOOM = 0.0
-    # This share of the training images is enlarged around one object, as if that came nearer.
+    # This share of the training inputs are mosaics of the surroundings of objects in many images.
+    cfg.INPUT.MOSAICS = 0.0
+    # This share of the objects in a mosaic is enlarged, as if they came much nearer.
     cfg.INPUT.CLOSE_UPS = 0.0
     # This share of the training images is cut down to the rows that hold objects, which saves the
     # time spent on sky and ground. The others teach that background. Not for spherical boxes.

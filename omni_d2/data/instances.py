@@ -112,4 +112,4 @@ def ground_targets(labels: Detections) -> Instances:
 
 def _targets(labels: Detections, boxes: Boxes | SphericalBoxes) -> Instances:
     size = labels.camera.height, labels.camera.width
-    return Instances(size, gt_boxes=boxes, gt_classes=labels.classes)
+    return Instances(size, gt_boxes=boxes, gt_classes=labels.classes, gt_scores=labels.scores)

@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..geometry import Camera, Equirectangular
 from ..io.images import read_image
 from ..views import augmentation
+from ..views.mosaics import Scene
 from ..views.squeezing import SqueezedViewer
 from ..views.tiles import Tiling
 from ..views.viewer import View, Viewer
@@ -53,8 +54,9 @@ class PanoramaMapper:
         tiling: if given, training takes one tile of each view.
         latitude: the (south, north) band of the views, and of records without a camera.
         image_format: "BGR" or "RGB".
-        rotation, max_tilt, flip, color_jitter, band_share, zoom, close_ups: as INPUT.ROTATION,
-            MAX_TILT, RANDOM_FLIP, COLOR_JITTER, BAND_SHARE, ZOOM and CLOSE_UPS.
+        rotation, max_tilt, flip, color_jitter, band_share, zoom: as INPUT.ROTATION, MAX_TILT,
+            RANDOM_FLIP, COLOR_JITTER, BAND_SHARE and ZOOM.
+        resizes: whether `zoom` may change the size of a whole image, and not only act in mosaics.
     """
 
     @configurable
@@ -73,7 +75,7 @@ class PanoramaMapper:
         color_jitter: float = 0.0,
         band_share: float = 0.0,
         zoom: float = 0.0,
-        close_ups: float = 0.0,
+        resizes: bool = True,
     ) -> None:
         if is_train and rotation == "full" and latitude != FULL_SPHERE:
             raise InputError(
@@ -84,7 +86,7 @@ class PanoramaMapper:
         self.latitude, self.image_format = latitude, image_format
         self.rotation, self.max_tilt, self.flip = rotation, max_tilt, flip
         self.color_jitter, self.band_share = color_jitter, band_share
-        self.zoom, self.close_ups = zoom, close_ups
+        self.zoom, self.resizes = zoom, resizes
 
     @classmethod
     def from_config(cls, cfg: CfgNode, is_train: bool = True) -> dict[str, Any]:
@@ -99,8 +101,8 @@ class PanoramaMapper:
             "flip": cfg.INPUT.RANDOM_FLIP,
             "color_jitter": cfg.INPUT.COLOR_JITTER,
             "band_share": cfg.INPUT.BAND_SHARE,
-            "zoom": 0.0 if shares_width else cfg.INPUT.ZOOM,
-            "close_ups": cfg.INPUT.CLOSE_UPS,
+            "zoom": cfg.INPUT.ZOOM,
+            "resizes": not (shares_width or cfg.INPUT.MOSAICS),
         }
 
     def __call__(self, record: Record, random: Generator | None = None) -> Input:
@@ -113,18 +115,37 @@ class PanoramaMapper:
 
         random = augmentation.or_global(random)
         image, labels = self._random_view(record, camera, random)
-        image, labels = self._flip_and_recolour(image, labels, random)
+        image, labels = self.flip_randomly(image, labels, random)
+        image = augmentation.jitter_colors(image, self.color_jitter, random)
+        return kept | self.training_input(image, labels)
+
+    def scene(self, record: Record) -> Scene:
+        """The image and the labels of `record`, for a mosaic to be cut from."""
+        camera = record_camera(record, self.latitude)
+        labels = self._unsqueezed.carry_in(record_labels(record, camera))
+        image = self._unsqueezed.render(record["file_name"], camera, labels.camera)
+        if isinstance(self.viewer, SqueezedViewer):
+            rows, view_rows = self.viewer.edges(len(image))
+        else:
+            rows = view_rows = np.array([0, len(image)])
+        return Scene(image, labels, rows, view_rows)
+
+    def training_input(self, image: np.ndarray, labels: Detections) -> Input:
+        """The input that shows the BGR `image`, with its `labels` as targets."""
         targets = {
             "instances": self.targets(labels[~labels.ignored]),
             "ignored": self.targets(labels[labels.ignored]),
         }
-        return kept | model_input(View(image, labels.camera), self.image_format) | targets
+        return model_input(View(image, labels.camera), self.image_format) | targets
+
+    @property
+    def _unsqueezed(self) -> Viewer:
+        return self.viewer.whole if isinstance(self.viewer, SqueezedViewer) else self.viewer
 
     def _random_view(
         self, record: Record, camera: Camera, random: Generator
     ) -> tuple[np.ndarray, Detections]:
-        squeezed = self.viewer if isinstance(self.viewer, SqueezedViewer) else None
-        viewer = squeezed.whole if squeezed else self.viewer
+        viewer = self._unsqueezed
         labels = viewer.carry_in(record_labels(record, camera))
         if self.tiling and (panorama := labels.camera.grid):
             tile = self.tiling.random_tile(panorama, labels.boxes[~labels.ignored], random)
@@ -133,11 +154,9 @@ class PanoramaMapper:
 
         image = viewer.render(record["file_name"], camera, labels.camera)
         image, labels = self._turn(image, labels.in_own_frame(), random)
-        if self.close_ups and random.random() < self.close_ups and not labels.ignored.all():
-            image, labels = augmentation.close_in(image, labels, random)
-        if squeezed:
-            image, labels = squeezed.squeeze(image), squeezed.squeeze_objects(labels)
-        if self.zoom:
+        if isinstance(self.viewer, SqueezedViewer):
+            image, labels = self.viewer.squeeze(image), self.viewer.squeeze_objects(labels)
+        if self.zoom and self.resizes:
             image, labels = augmentation.zoom_randomly(image, labels, self.zoom, random)
         if len(labels) and random.random() < self.band_share:
             return augmentation.crop_to_random_band(image, labels, _HEIGHT_MULTIPLE, random)
@@ -157,13 +176,12 @@ class PanoramaMapper:
         columns = round(random.integers(angles) * width / angles)
         return np.roll(image, columns, axis=1), labels.rolled(columns)
 
-    def _flip_and_recolour(
+    def flip_randomly(
         self, image: np.ndarray, labels: Detections, random: Generator
     ) -> tuple[np.ndarray, Detections]:
+        """The `image` and its `labels`, flipped as `flip` allows and `random` decides."""
         if self.flip != "none" and random.random() < 0.5:
             image, labels = cv2.flip(image, 1), labels.flipped()
         if self.flip == "both" and random.random() < 0.5:
             image, labels = augmentation.turn_upside_down(image, labels)
-        if self.color_jitter:
-            image = augmentation.jitter_colors(image, self.color_jitter, random)
         return image, labels

@@ -128,4 +128,5 @@ def _pixel_labels(entries: list[Record], camera: Camera) -> Detections:
         "ignored": crowd | column("difficult", 0, torch.bool) | (classes == ANY_CLASS),
         "fill": (column("area", torch.nan, boxes.dtype) / rectangle_area(boxes)).nan_to_num(1),
     }
-    return Detections(camera, boxes, classes, torch.ones(len(boxes)), extras=extras)
+    scores = column("sureness", 1, torch.float32)
+    return Detections(camera, boxes, classes, scores, extras=extras)

@@ -17,7 +17,7 @@ from ..errors import InputError
 from ..geometry.standing_classes import plain_name
 from ..io.ledger import file_digest
 from ..limits import LEAST_SCORE
-from ..modeling.inference import fold_batch_norm
+from ..modeling.batch_norm import fold_batch_norm
 from .classes import UNUSED
 from .hub import weight_files
 

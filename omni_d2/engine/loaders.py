@@ -15,6 +15,7 @@ from detectron2.config import CfgNode
 from detectron2.data import DatasetCatalog
 from detectron2.utils import comm
 
+from ..data.mosaics import Mosaics
 from ..errors import InputError, UnreadableImage
 from ..methods import build_mapper
 from ..threads import Result, cores, prefetched
@@ -55,12 +56,17 @@ def train_loader(cfg: CfgNode, seed: int, start_iteration: int = 0) -> Iterator[
         records = [record for record in records if record["annotations"]]
     mapper, batch = build_mapper(cfg, is_train=True), cfg.SOLVER.IMS_PER_BATCH
 
+    mosaics = Mosaics(mapper, records, cfg.INPUT.CLOSE_UPS) if cfg.INPUT.MOSAICS else None
+
     @functools.lru_cache(maxsize=2)
     def order(epoch: int) -> np.ndarray:
         return np.random.default_rng([seed, 0, epoch]).permutation(len(records))
 
     def load(position: int) -> dict[str, Any]:
         """The next image stands in for one that turns out to be damaged."""
+        step = position // batch  # all inputs of a step have one size
+        if mosaics and np.random.default_rng([seed, 2, step]).random() < cfg.INPUT.MOSAICS:
+            return mosaics(np.random.default_rng([seed, 3, position]))
         epoch, place = divmod(position, len(records))
         for index in chain(order(epoch)[place:], order(epoch)[:place]):
             with skipping_damage():

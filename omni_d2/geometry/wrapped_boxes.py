@@ -50,6 +50,13 @@ def rectangle_area(boxes: Tensor) -> Tensor:
     return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
 
 
+def rectangle_intersection(a: Tensor, b: Tensor) -> Tensor:
+    """The [...] pixels that [..., 4] XYXY boxes `a` and `b` share in a flat picture, broadcast."""
+    a, b = a.movedim(-1, 0).contiguous(), b.movedim(-1, 0).contiguous()
+    columns = (a[2].minimum(b[2]) - a[0].maximum(b[0])).relu()
+    return columns * (a[3].minimum(b[3]) - a[1].maximum(b[1])).relu()
+
+
 def wrapped_intersection(a: Tensor, b: Tensor, width: float) -> Tensor:
     """The area that wrapped boxes share, on both sides of the seam.
 

@@ -1,5 +1,6 @@
 """Models. Importing this package registers them in detectron2."""
 
+from .aligned_rpn import AlignedRPN
 from .backbone import TimmBackbone, build_timm_backbone, build_timm_fpn_backbone
 from .baselines import SSD512, ObjectClassifier, PlanarGridROIHeads, SCNNROIHeads
 from .build import build_model
@@ -12,6 +13,7 @@ from .rpn import PanoramaRPN, SphericalAnchorGenerator
 __all__ = [
     "GSCNN",
     "SSD512",
+    "AlignedRPN",
     "GSCNNROIHeads",
     "ObjectClassifier",
     "OmniDRL",

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.nn.modules.module import register_module_parameter_registration_hook
 
 from ..errors import InputError
+from .batch_norm import call_folded
 from .normalization import Normalization, correct_input
 
 
@@ -99,7 +100,8 @@ class TimmBackbone(Backbone):
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:
         """Normalized images [N, 3, H, W] to maps [N, C, H / 2^n, W / 2^n], named "c<n>"."""
-        features = self.body(images.contiguous(memory_format=torch.channels_last))
+        images = images.contiguous(memory_format=torch.channels_last)
+        features = call_folded(self.body, images) if self.training else self.body(images)
         return dict(zip(self._out_features, features, strict=True))
 
 

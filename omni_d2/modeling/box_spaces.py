@@ -7,6 +7,7 @@ from detectron2.config import CfgNode
 from detectron2.modeling.box_regression import Box2BoxTransform
 from detectron2.structures import Boxes, Instances
 from torch import Tensor
+from torchvision.ops import generalized_box_iou_loss
 
 from .. import geometry
 from ..data.structures import SphericalBoxes
@@ -16,6 +17,7 @@ from ..geometry.wrapped_boxes import (
     intersection_over_union,
     nearest_turn,
     rectangle_area,
+    rectangle_intersection,
     wrapped_intersection,
 )
 from .box_coding import SphericalBoxTransform
@@ -43,12 +45,20 @@ class BoxSpace:
 
     def intersection(self, a: Tensor, b: Tensor) -> Tensor:
         """[N, M]: the area that each of [N, B] boxes `a` shares with each of [M, B] `b`."""
-        sides = a[:, None, 2:].minimum(b[:, 2:]) - a[:, None, :2].maximum(b[:, :2])
-        return sides.relu().prod(dim=-1)
+        return rectangle_intersection(a[:, None], b)
 
     def iou(self, a: Tensor, b: Tensor) -> Tensor:
         """[N, M]: the IoU of each of [N, B] boxes `a` with each of [M, B] `b`."""
         return intersection_over_union(self.intersection(a, b), self.area(a)[:, None], self.area(b))
+
+    def paired_iou(self, boxes: Tensor, targets: Tensor) -> Tensor:
+        """[N]: the IoU of each of [N, B] `boxes` with its row of `regression_targets`."""
+        shared = rectangle_intersection(boxes, targets)
+        return intersection_over_union(shared, self.area(boxes), self.area(targets))
+
+    def giou_loss(self, boxes: Tensor, targets: Tensor) -> Tensor:
+        """[N]: 1 - `paired_iou`, plus a penalty that draws disjoint boxes together."""
+        return generalized_box_iou_loss(boxes, targets)
 
     def mostly_inside(self, boxes: Tensor, regions: Tensor) -> Tensor:
         """[N] bool: the [N, B] `boxes` that lie by over half in one of [M, B] `regions`."""
@@ -125,6 +135,12 @@ class SphericalSpace(BoxSpace):
 
     def intersection(self, a: Tensor, b: Tensor) -> Tensor:
         return geometry.spherical_intersection(a, b)
+
+    def paired_iou(self, boxes: Tensor, targets: Tensor) -> Tensor:
+        return geometry.spherical_iou(boxes, targets, aligned=True)
+
+    def giou_loss(self, boxes: Tensor, targets: Tensor) -> Tensor:
+        return geometry.spherical_giou_loss(boxes, targets)
 
     def normalize(self, boxes: Tensor) -> Tensor:
         return boxes

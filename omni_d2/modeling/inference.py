@@ -1,6 +1,5 @@
 """Rewrites a trained model so that it predicts faster, and can no longer be trained or saved."""
 
-from itertools import pairwise
 from typing import Any
 
 import torch
@@ -10,12 +9,11 @@ from detectron2.modeling import FPN
 from torch import Tensor, nn
 
 from . import winograd
+from .batch_norm import fold_batch_norm
 from .circular import wrapped_columns
 from .poolers import SampledPooler, WrappedPooler
 from .rcnn import PanoramaRCNN
 
-_NORMS = (nn.BatchNorm2d, nn.SyncBatchNorm, layers.FrozenBatchNorm2d)
-_USUAL_EPSILON = 1e-5
 _LEAST_CHANNELS = 64  # with fewer, Winograd's transforms cost more than they save
 
 
@@ -35,33 +33,6 @@ def prepare_for_inference(model: Any, precision: str) -> None:
     if precision == "float32":
         _convolve_by_winograd(model.backbone)
         _convolve_by_winograd(model.proposal_generator)
-
-
-@torch.no_grad()
-def fold_batch_norm(model: nn.Module) -> None:
-    """Fold each batch norm of `model` that is known to follow a convolution into that layer."""
-    for module in model.modules():
-        if isinstance(module, layers.Conv2d) and isinstance(module.norm, _NORMS):
-            _fold(module, module.norm)
-            module.norm = None
-    # Of timm's models, only a ResNet is known to run each norm right after the layer before it.
-    if any(type(module).__module__ == "timm.models.resnet" for module in model.modules()):
-        for parent in list(model.modules()):
-            for (_, conv), (name, norm) in pairwise(list(parent.named_children())):
-                if type(conv) is nn.Conv2d and _is_batch_norm(norm):
-                    _fold(conv, norm)
-                    setattr(parent, name, nn.Identity())
-
-
-def _is_batch_norm(layer: nn.Module) -> bool:
-    """Each family of `transformers` has a frozen one of its own."""
-    return type(layer) is nn.BatchNorm2d or type(layer).__name__.endswith("FrozenBatchNorm2d")
-
-
-def _fold(conv: nn.Conv2d, norm: Any) -> None:
-    epsilon = getattr(norm, "eps", _USUAL_EPSILON)
-    statistics = norm.running_mean, norm.running_var, epsilon, norm.weight, norm.bias
-    conv.weight, conv.bias = nn.utils.fuse_conv_bn_weights(conv.weight, conv.bias, *statistics)
 
 
 def _sample_in_place_of_roi_align(model: PanoramaRCNN) -> None:

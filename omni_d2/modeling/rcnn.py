@@ -164,9 +164,13 @@ def _report_crowd() -> None:
 
 
 def _targets(given: Input) -> Instances:
-    if "ignored" not in given:
-        return given["instances"]
-    ignored = given["ignored"]
-    classes = torch.full_like(ignored.gt_classes, IGNORED)
-    regions = Instances(ignored.image_size, gt_boxes=ignored.gt_boxes, gt_classes=classes)
-    return Instances.cat([given["instances"], regions])
+    """The objects and then the ignored regions. An object without `gt_scores` is sure."""
+    objects = given["instances"]
+    regions = given.get("ignored", objects[:0])
+    scores = objects.gt_scores if objects.has("gt_scores") else torch.ones(len(objects))
+    return Instances(
+        objects.image_size,
+        gt_boxes=type(objects.gt_boxes).cat([objects.gt_boxes, regions.gt_boxes]),
+        gt_classes=F.pad(objects.gt_classes, (0, len(regions)), value=IGNORED),
+        gt_scores=F.pad(scores, (0, len(regions))),
+    )

@@ -49,7 +49,7 @@ class PanoramaSampling(ROIHeads):
         boxes = proposals.proposal_boxes.tensor
         if self.proposal_append_gt:
             boxes = torch.cat([boxes, targets.gt_boxes.tensor[targets.gt_classes != IGNORED]])
-        labels, classes, matched = match_boxes(boxes, targets, self.proposal_matcher, space)
+        labels, classes, scores, matched = match_boxes(boxes, targets, self.proposal_matcher, space)
         classes = classes.masked_fill(labels == 0, self.num_classes)
         classes = classes.masked_fill(labels == IGNORED, IGNORED)
         counts = (self.batch_size_per_image, self.positive_fraction)
@@ -59,6 +59,7 @@ class PanoramaSampling(ROIHeads):
             proposal_boxes=space.structure(boxes[chosen]),
             gt_boxes=space.structure(matched[chosen]),
             gt_classes=classes[chosen],
+            gt_scores=scores[chosen],
         )
 
 

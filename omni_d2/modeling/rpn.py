@@ -81,7 +81,7 @@ class PanoramaRPN(RPN):
         boxes = torch.cat([level.tensor for level in anchors])
         space = self.spaces(gt_instances[0].image_size)
         matched = [match_boxes(boxes, each, self.anchor_matcher, space) for each in gt_instances]
-        return [self._subsample_labels(m[0]) for m in matched], [m[2] for m in matched]
+        return [self._subsample_labels(m.labels) for m in matched], [m.boxes for m in matched]
 
     def losses(self, anchors: list[Any], *predictions_and_targets: Any) -> dict[str, Tensor]:
         if isinstance(anchors[0], SphericalBoxes):  # detectron2 takes only its own containers
@@ -118,13 +118,16 @@ class PanoramaRPN(RPN):
             features: the backbone's [N, C, H, W] maps, by name.
             image_sizes: the (height, width) of each of the N images.
         """
+        return functools.partial(self.predict_proposals, *self.predict(features), image_sizes)
+
+    def predict(self, features: dict[str, Tensor]) -> tuple[list[Any], list[Tensor], list[Tensor]]:
+        """For each level of `features`: its A anchors, [N, A] logits, and [N, A, 4 or 5] deltas."""
         maps = [features[name] for name in self.in_features]
         logits, deltas = self.rpn_head(maps)  # [N, A, H, W] and [N, A * B, H, W] for each level
         box_dim = self.anchor_generator.box_dim
         logits = [level.permute(0, 2, 3, 1).flatten(1) for level in logits]
         deltas = [level.permute(0, 2, 3, 1).reshape(len(level), -1, box_dim) for level in deltas]
-        anchors = self.anchor_generator(maps)
-        return functools.partial(self.predict_proposals, anchors, logits, deltas, image_sizes)
+        return self.anchor_generator(maps), logits, deltas
 
     def _propose(
         self,

@@ -14,12 +14,9 @@ from .. import geometry
 from ..detections import Detections
 from ..geometry import Camera, Equirectangular, rotation_matrix
 from ..geometry.rotations import compose, rotate
-from ..geometry.wrapped_boxes import nearest_turn, rectangle_area
-from .resampling import Pyramid, sample
+from .resampling import sample
 
 _COARSEST_STRIDE = 32
-_CLOSEST = 4.0  # the largest zoom of a close-up
-_LEAST_SHOWN = 0.5
 
 
 def or_global(random: Generator | None) -> Generator:
@@ -95,36 +92,6 @@ def zoom_randomly(
     return zoomed, objects.stretched_to(objects.camera.resized(width, height))
 
 
-def close_in(
-    image: np.ndarray, objects: Detections, random: Generator
-) -> tuple[np.ndarray, Detections]:
-    """Enlarge a part of `image` to its whole size, as if one of its `objects` came nearer.
-
-    A point of that object stays in its row, as the horizon would. Larger objects are chosen more
-    often, since they have the detail for it. What is then mostly out of the picture is ignored.
-
-    Args:
-        objects: with one or more that are not ignored.
-    """
-    (height, width), targets = image.shape[:2], objects.boxes[~objects.ignored].numpy()
-    tallness = (targets[:, 3] - targets[:, 1]).clip(min=1e-6)
-    x1, y1, x2, y2 = targets[random.choice(len(targets), p=tallness / tallness.sum())]
-    zoom = _CLOSEST ** random.random()
-    left = np.clip((x1 + x2) / 2 - random.uniform(0.1, 0.9) * width / zoom, 0, width - width / zoom)
-    top = (y1 + random.uniform(0.2, 0.8) * (y2 - y1)) * (1 - 1 / zoom)
-    window = left, top, left + width / zoom, top + height / zoom
-
-    boxes = objects.boxes
-    if objects.camera.wraps:
-        boxes = nearest_turn(boxes, boxes.new_tensor(window), width)
-    whole = (boxes - boxes.new_tensor([left, top] * 2)) * zoom
-    shown = whole.clamp(min=0).minimum(boxes.new_tensor([width, height] * 2))
-    share = rectangle_area(shown) / rectangle_area(whole)
-    moved = replace(objects, boxes=shown, spherical=None)
-    moved = moved.with_extras(ignored=objects.ignored | (share < _LEAST_SHOWN))
-    return Pyramid(image, wraps=False).cut(window, height, width), moved[share > 0]
-
-
 def turn_upside_down(image: np.ndarray, objects: Detections) -> tuple[np.ndarray, Detections]:
     """Flip a flat `image` and the pixel boxes of its `objects` from top to bottom."""
     x1, y1, x2, y2 = objects.boxes.unbind(1)
@@ -134,6 +101,8 @@ def turn_upside_down(image: np.ndarray, objects: Detections) -> tuple[np.ndarray
 
 def jitter_colors(image: np.ndarray, strength: float, random: Generator) -> np.ndarray:
     """The uint8 `image` with its gain, gamma and colour balance changed by up to `strength`."""
+    if not strength:
+        return image
     gain, gamma = np.exp(random.uniform(-strength, strength, 2))
     balance = np.exp(random.uniform(-strength, strength, 3) / 3)
     levels = np.linspace(0, 1, 256)[:, None] ** gamma * gain * balance

@@ -36,7 +36,7 @@ class SqueezedViewer(Viewer):
 
     def squeeze(self, picture: np.ndarray) -> np.ndarray:
         """The view, from the `picture` that `whole` gives."""
-        bands = np.split(picture, self._edges(len(picture))[0][1:-1])
+        bands = np.split(picture, self.edges(len(picture))[0][1:-1])
         return np.vstack(
             [
                 cv2.resize(band, (picture.shape[1], height), interpolation=cv2.INTER_AREA)
@@ -51,14 +51,15 @@ class SqueezedViewer(Viewer):
         """Move `objects` from the picture that `whole` gives into the view."""
         picture = objects.camera
         view = picture.resized(picture.width, sum(self.heights))
-        return _with_rows_moved(objects, *self._edges(picture.height), view)
+        return _with_rows_moved(objects, *self.edges(picture.height), view)
 
     def carry_back(self, found: Detections, camera: Camera) -> Detections:
         view = self.whole.view_camera(camera)
-        before, after = self._edges(view.height)
+        before, after = self.edges(view.height)
         return self.whole.carry_back(_with_rows_moved(found, after, before, view), camera)
 
-    def _edges(self, height: int) -> tuple[np.ndarray, np.ndarray]:
+    def edges(self, height: int) -> tuple[np.ndarray, np.ndarray]:
+        """The rows between its bands: in a picture of that `height`, and in the view."""
         return band_edges(height, len(self.heights)), np.cumsum([0, *self.heights])
 
 

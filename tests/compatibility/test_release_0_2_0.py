@@ -87,7 +87,7 @@ def test_a_run_resumes_in_its_own_files_and_beside_the_users(method):
     before = {path.name for path in folder.iterdir()}
     assert train(method, "--resume", "SOLVER.MAX_ITER", "152") == 0
     added = {path.name for path in folder.iterdir() if "tfevents" not in path.name} - before
-    assert added == {".omni_d2", "model_0000149.pth"}
+    assert added == {".omni_d2", "model_0000149.pth", "report.html"}
     assert read_checkpoint(folder / "model_final.pth").training["iteration"] == 151
     steps = [
         json.loads(line)["iteration"] for line in (folder / "metrics.json").read_text().splitlines()
@@ -112,7 +112,8 @@ def test_scoring_again_keeps_the_runs_scores():
     assert train("gscnn", "--eval-only") == 0
     assert Path("gscnn/results.json").read_bytes() == before
     again = json.loads(Path("gscnn/eval_1/results.json").read_text())["bbox"]
-    assert again == pytest.approx(json.loads(before)["bbox"], abs=0.01)
+    old = json.loads(before)["bbox"]
+    assert {key: again[key] for key in old} == pytest.approx(old, abs=0.01)
 
 
 def test_a_half_finished_journal_resumes(journal, monkeypatch):
