@@ -28,7 +28,7 @@ class Detections:
         camera: at the size of the image.
         boxes: [N, 4] float64 XYXY pixels. On a panorama's seam, x2 lies past the width.
         classes: [N] int64 indices into a list of names, or `ANY_CLASS` for an ignored region.
-        scores: [N], from 0 to 1. A label has 1.
+        scores: [N], from 0 to 1. A label has 1, or its sureness if a model made it.
         spherical: [N, 5] (lon, lat, fov_x, fov_y, roll) in degrees, in the level frame, if the
             source gave them. `spherical_boxes` has them for any objects.
         ground: [N, 4] (rho, beta, w, h) in metres and degrees, if the source gave them. The row

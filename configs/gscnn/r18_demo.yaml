@@ -1,5 +1,5 @@
-# r18_fast, cut down to a few minutes on generated scenes.
-_BASE_: r18_fast.yaml
+# A few minutes on generated scenes.
+_BASE_: base_r18.yaml
 MODEL:
   # The objects are small, and fit few anchors well.
   RPN:

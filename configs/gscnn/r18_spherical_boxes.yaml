@@ -1,5 +1,5 @@
 # Predicts (lon, lat, fov_x, fov_y, roll): for objects near the poles, and for tilted cameras.
-_BASE_: r18_fast.yaml
+_BASE_: base_r18.yaml
 MODEL:
   BOX_TYPE: spherical
   ANCHOR_GENERATOR:

@@ -1,5 +1,5 @@
 # For small objects in large panoramas: trains on tiles at full resolution, and predicts in them.
-_BASE_: r18_fast.yaml
+_BASE_: base_r18.yaml
 INPUT:
   WIDTH: 16384  # only a wider panorama is shrunk
   TILE_SIZE: 512

@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from ..conversion.outcome import Outcome
     from ..teaching.writing import Thresholds, Written
 
-_COUNT, _SURE, _UNSURE = 300, 0.93, 0.6
+_COUNT, _SURE, _UNSURE = 500, 0.93, 0.6
 _NEXT = (
-    "Next, train a fast model on it: omni-d2 train --config-file configs/gscnn/r18_student.yaml "
+    "Next, train a fast model on it: omni-d2 train --config-file configs/gscnn/r18_fast.yaml "
     "--data D. To correct the labels in a labelling tool first: omni-d2 convert D FOLDER."
 )
 
@@ -87,5 +87,5 @@ def report(written: Sequence["Written"], outcome: "Outcome") -> int:
     print(f"To look at the labels: omni-d2 check {folder} --draw samples")
     if first.camera.mount.height and len(first.classes) == 1:
         print(f"To train OmniDRL: {train}omnidrl/fast.yaml")
-    print(f"Next, train a fast model: {train}gscnn/r18_student.yaml")
+    print(f"Next, train a fast model: {train}gscnn/r18_fast.yaml")
     return int(bool(outcome.failures))

@@ -7,6 +7,7 @@ from typing import Any
 from detectron2 import modeling
 from detectron2.config import CfgNode, get_cfg
 
+from ..data.mapper import has_plain_rectangles
 from ..errors import InputError
 from ..evaluation import OVERLAPS
 from ..io.image_headers import LONGEST_SIDE
@@ -25,7 +26,7 @@ _CHOICES: dict[str, Any] = {
     "INPUT.FORMAT": ("BGR", "RGB"),
     "INPUT.ROTATION": ("none", "eight", "any", "full"),
     "INPUT.RANDOM_FLIP": ("horizontal", "both", "none"),
-    "SOLVER.OPTIMIZER": ("SGD", "AdamW"),
+    "SOLVER.OPTIMIZER": ("SGD", "AdamW", "Muon"),
     "SOLVER.LR_SCHEDULER_NAME": ("WarmupMultiStepLR", "WarmupCosineLR"),
     "MODEL.META_ARCHITECTURE": modeling.META_ARCH_REGISTRY,
     "MODEL.BACKBONE.NAME": modeling.BACKBONE_REGISTRY,
@@ -33,7 +34,8 @@ _CHOICES: dict[str, Any] = {
     "MODEL.ROI_HEADS.NAME": modeling.ROI_HEADS_REGISTRY,
 }
 _NOT_TWO_STAGE = ("RetinaNet", "FCOS", "SemanticSegmentor", "ProposalNetwork")
-_POSITIVE = ("INPUT.WIDTH", "SOLVER.MAX_ITER", "SOLVER.IMS_PER_BATCH", "SOLVER.CHECKPOINT_PERIOD")
+_SHARES = ("INPUT.ZOOM", "INPUT.MOSAICS", "INPUT.CLOSE_UPS", "MODEL.ROI_HEADS.PROPOSAL_SHARE")
+_POSITIVE = ("SOLVER.MAX_ITER", "SOLVER.IMS_PER_BATCH", "SOLVER.CHECKPOINT_PERIOD")
 
 # detectron2's keys for what omni_d2 does in another way.
 REPLACED = {
@@ -58,13 +60,20 @@ _LEARNED_WITH = (
         for key in ("SPACE", "RECTANGLES.", "CROP_", "UPRIGHT_", "RELATIVE_", "SEEDS.PIXELS")
     ),
 )
-_FITTED: tuple[str, ...] = ("MODEL.BOX_TYPE", "TEST.OVERLAPS")
-_FITTED += tuple(f"INPUT.{key}" for key in ("HEIGHT", "ROW_HEIGHTS", "LATITUDE", "ROTATION"))
-_FITTED_IF_UNSET = (
-    "INPUT.WIDTH",
-    "MODEL.ANCHOR_GENERATOR.SIZES",
-    "MODEL.ANCHOR_GENERATOR.ASPECT_RATIOS",
-)
+# What INPUT.FIT_VIEW may choose, with the value that leaves the choice to it.
+_FITTED: dict[str, Any] = {
+    "MODEL.BOX_TYPE": "wrapped",
+    "MODEL.ANCHOR_GENERATOR.SIZES": [],
+    "MODEL.ANCHOR_GENERATOR.ASPECT_RATIOS": [],
+    "INPUT.WIDTH": 0,
+    "INPUT.HEIGHT": 0,
+    "INPUT.ROW_HEIGHTS": [],
+    "INPUT.LATITUDE": [-90.0, 90.0],
+    "INPUT.UNWRAPPED": False,
+    "INPUT.ROTATION": "any",
+    "INPUT.RANDOM_FLIP": "horizontal",
+    "TEST.OVERLAPS": ["wrapped", "planar"],
+}
 _PER_RUN = ("MODEL.DEVICE", "MODEL.WEIGHTS", "MODEL.PRECISION", "MODEL.ROI_HEADS.NUM_CLASSES")
 
 logger = logging.getLogger(__name__)
@@ -103,9 +112,11 @@ def check_config(cfg: CfgNode) -> None:
                 f"{key} is {values[key]}, but should be {' or '.join(map(str, names))}"
             )
     for key in _POSITIVE:
-        is_to_be_fitted = key == "INPUT.WIDTH" and cfg.INPUT.FIT_VIEW and not values[key]
-        if values[key] < 1 and not is_to_be_fitted:
+        if values[key] < 1:
             raise InputError(f"{key} is {values[key]}, but should be positive")
+    for key in _SHARES:
+        if not 0 <= values[key] <= 1:
+            raise InputError(f"{key} is {values[key]}, but should be from 0 to 1")
     if not cfg.TEST.OVERLAPS or set(cfg.TEST.OVERLAPS) - OVERLAPS.keys():
         raise InputError(f"TEST.OVERLAPS is {cfg.TEST.OVERLAPS}, but takes {list(OVERLAPS)}")
     if min(cfg.INPUT.HEIGHT, cfg.TEST.ROTATIONS, cfg.TEST.MAX_IMAGES) < 0:
@@ -127,15 +138,12 @@ def _check_view(cfg: CfgNode) -> None:
     view = cfg.INPUT
     if not all(isinstance(rows, int) and 0 < rows <= LONGEST_SIDE for rows in view.ROW_HEIGHTS):
         raise InputError(f"INPUT.ROW_HEIGHTS is {view.ROW_HEIGHTS}, but takes counts of rows")
-    if not (0 <= view.ZOOM <= 1 and 0 <= view.CLOSE_UPS <= 1):
-        raise InputError("INPUT.ZOOM and INPUT.CLOSE_UPS should be from 0 to 1")
-    has_rectangles = cfg.MODEL.BOX_TYPE in ("wrapped", "planar")
-    if (view.FIT_VIEW or view.ROW_HEIGHTS or view.ZOOM or view.CLOSE_UPS) and (
-        not has_rectangles or view.TILE_SIZE or view.ROTATION == "full"
-    ):
+    if view.WIDTH < 0:
+        raise InputError(f"INPUT.WIDTH is {view.WIDTH}, but should be positive, or 0 to be fitted")
+    if view.ROW_HEIGHTS and not has_plain_rectangles(cfg):
         raise InputError(
-            "INPUT.FIT_VIEW, ROW_HEIGHTS, ZOOM and CLOSE_UPS need wrapped or planar boxes, and "
-            "take neither INPUT.TILE_SIZE nor INPUT.ROTATION full"
+            "INPUT.ROW_HEIGHTS needs wrapped or planar boxes, and takes neither INPUT.TILE_SIZE "
+            "nor INPUT.ROTATION full"
         )
 
 
@@ -153,9 +161,15 @@ def adopt_fitted_view(cfg: CfgNode, trained: Mapping[str, Any]) -> None:
     if not cfg.INPUT.FIT_VIEW:
         return
     cfg.INPUT.FIT_VIEW, own = False, dict(leaves(cfg))
-    before: dict[str, Any] = {**dict(leaves(get_cfg())), "INPUT.ROW_HEIGHTS": [], **trained}
-    for key in (*_FITTED, *(key for key in _FITTED_IF_UNSET if not own[key])):
-        cfg.merge_from_list([key, repr(before[key])])
+    before = _FITTED | dict(leaves(get_cfg())) | dict(trained)
+    for key, unset in _FITTED.items():
+        if same_value(own[key], unset):
+            cfg.merge_from_list([key, repr(before[key])])
+    if not own["INPUT.HEIGHT"]:  # a given width keeps the picture's shape
+        zoom = cfg.INPUT.WIDTH / before["INPUT.WIDTH"] if before["INPUT.WIDTH"] else 1
+        cfg.INPUT.HEIGHT = round(zoom * cfg.INPUT.HEIGHT)
+        if not own["INPUT.ROW_HEIGHTS"]:
+            cfg.INPUT.ROW_HEIGHTS = [max(1, round(zoom * rows)) for rows in cfg.INPUT.ROW_HEIGHTS]
 
 
 def check_against_training(
@@ -173,6 +187,6 @@ def check_against_training(
             continue
         change = f"{key} is {value}, but the checkpoint was trained with {before[key]}."
         if key.startswith(_LEARNED_WITH):
-            raise InputError(change)
+            raise InputError(f"{change} The config.yaml of its run has all its settings.")
         if key.startswith(sections):
             logger.warning(change)

@@ -73,10 +73,13 @@ def add_omni_config(cfg: CfgNode) -> None:
     cfg.INPUT.HEIGHT = 0
     # Cut that picture into equal bands of rows, and scale each to its own height, from the top.
     cfg.INPUT.ROW_HEIGHTS = []
-    # Choose the view from the training data: the image itself where that shows people upright, and
-    # else a panorama; HEIGHT and ROW_HEIGHTS; WIDTH if it is 0; and MODEL.ANCHOR_GENERATOR's SIZES
-    # and ASPECT_RATIOS if they are empty. A trained model keeps the choice.
+    # Choose the view from the training data: the image itself or a panorama; WIDTH and HEIGHT if
+    # they are 0; and MODEL.ANCHOR_GENERATOR's SIZES and ASPECT_RATIOS if they are empty. It also
+    # recognises a lens that the data does not state. A trained model keeps the choice. Tiles,
+    # spherical boxes and ROTATION "full" are not fitted: they get a width of 768 and usual anchors.
     cfg.INPUT.FIT_VIEW = False
+    # Whether FIT_VIEW also chooses ROW_HEIGHTS, unless those or HEIGHT are given.
+    cfg.INPUT.SQUEEZE_ROWS = False
     # Train on square tiles of this side, and predict in such tiles, at full and each half scale.
     # INPUT.WIDTH is then only a limit. For wrapped boxes; 0 takes panoramas whole.
     cfg.INPUT.TILE_SIZE = 0
@@ -92,10 +95,11 @@ def add_omni_config(cfg: CfgNode) -> None:
     cfg.INPUT.MAX_TILT = 180.0
     # Brightness, contrast and colour balance vary by up to this share in training.
     cfg.INPUT.COLOR_JITTER = 0.0
-    # The view's size varies by up to about this share in training. Panoramas in a batch of
-    # several keep theirs, since padding would leave a seam.
+    # Objects' sizes vary by up to about this share in training: in the mosaics if there are any,
+    # and else by resizing the view. A batch of several panoramas is not resized.
     cfg.INPUT.ZOOM = 0.0
     # This share of the training inputs are mosaics of the surroundings of objects in many images.
+    # Neither this nor ZOOM acts on tiles, on spherical boxes or with ROTATION "full".
     cfg.INPUT.MOSAICS = 0.0
     # This share of the objects in a mosaic is enlarged, as if they came much nearer.
     cfg.INPUT.CLOSE_UPS = 0.0
@@ -111,10 +115,12 @@ def add_omni_config(cfg: CfgNode) -> None:
 
     # Above 0, the schedule spans so many minutes of training, in place of SOLVER.MAX_ITER steps.
     cfg.SOLVER.MINUTES = 0.0
-    # "SGD" or "AdamW". SOLVER.CLIP_GRADIENTS.CLIP_TYPE may also be "full_model".
+    # "SGD", "AdamW" or "Muon". SOLVER.CLIP_GRADIENTS.CLIP_TYPE may also be "full_model".
     cfg.SOLVER.OPTIMIZER = "SGD"
     # The backbone's learning rate, as a share of SOLVER.BASE_LR.
     cfg.SOLVER.BACKBONE_LR_FACTOR = 1.0
+    # Likewise for the layers that an FPN adds to the backbone. 0 gives them the backbone's rate.
+    cfg.SOLVER.FPN_LR_FACTOR = 0.0
 
     # Score with these overlaps: "wrapped" (objects whole), "planar" (boxes cut at the seam) and
     # "spherical"; for ground boxes, "ground" (their pixels) and "rectangles" (around them).

@@ -9,13 +9,14 @@ from detectron2.data import DatasetCatalog, MetadataCatalog
 
 from ..conventions import FULL_SPHERE
 from ..errors import InputError
+from ..geometry import Camera
 from ..io.values import Identifier
 from ..labels import Dataset, Description
 from ..labels.cameras import stated_camera
 from ..labels.dataset import load_and_report
 from ..labels.description import datasets_root
 from ..labels.formats.coco import numbered
-from .records import Record, make_records
+from .records import Record, add_sureness, make_records
 
 WHU_CLASSES = ("light", "crosswalk", "warning_line", "car")
 WHU_SIGN = "traffic_sign"
@@ -27,7 +28,8 @@ def register_dataset(
     """Register each split of a data set as `<name>_<split>`, replacing any such.
 
     Its metadata has the `camera` that the set states, or None, the `latitude` band of all its
-    images, and the model that it is `labelled_by`, or "".
+    images, the model that it is `labelled_by`, or "", and whether it `has_shapes` beyond
+    rectangles for most objects.
 
     Args:
         source: a folder, a description or its file, or a label file.
@@ -37,10 +39,19 @@ def register_dataset(
         The data set, with its classes, splits and problems.
     """
     dataset = load_and_report(source)
-    for split in dataset.splits:
-        _register(f"{name}_{split}", lambda: dataset, split, classes or dataset.classes, keep=True)
-        _describe(f"{name}_{split}", dataset)
+    register_splits(name, dataset, classes, stated_camera(dataset.description))
     return dataset
+
+
+def register_splits(
+    name: str, dataset: Dataset, classes: Sequence[str], camera: Camera | None
+) -> None:
+    """As `register_dataset`, for a loaded `dataset` whose images are of `camera`, if any."""
+    classes = classes or dataset.classes
+    for split in dataset.splits:
+        records = functools.cache(functools.partial(_records, dataset, split, classes, camera))
+        register_records(f"{name}_{split}", records, classes)
+        _describe(f"{name}_{split}", dataset, camera)
 
 
 def register_whu() -> None:
@@ -48,34 +59,33 @@ def register_whu() -> None:
     four = Description(Path("whu"), WHU_CLASSES, ignore=(WHU_SIGN,))
     five = Description(Path("whu"), (*WHU_CLASSES, WHU_SIGN))
     for name, description in (("whu", four), ("whu_signs", five)):
-        load = functools.partial(_load_from_datasets_root, description)
         for split in ("train", "val"):
             if f"{name}_{split}" not in DatasetCatalog:
-                _register(f"{name}_{split}", load, split, description.classes)
+                records = functools.partial(_records_in_datasets_root, description, split)
+                register_records(f"{name}_{split}", records, description.classes)
 
 
-def _load_from_datasets_root(description: Description) -> Dataset:
+def _records_in_datasets_root(description: Description, split: str) -> list[Record]:
     root = datasets_root() / description.root
     if not root.is_dir():
         raise InputError(
             f"There is no data set at {root}. Set DETECTRON2_DATASETS to the folder that holds "
             f"{description.root}/, or give your own data with --data."
         )
-    return load_and_report(replace(description, root=root))
+    dataset = load_and_report(replace(description, root=root))
+    return _records(dataset, split, description.classes, stated_camera(dataset.description))
 
 
-def _register(
-    name: str, load: Callable[[], Dataset], split: str, classes: Sequence[str], keep: bool = False
-) -> None:
-    def records() -> list[Record]:
-        dataset = load()
-        if split not in dataset.splits:
-            raise InputError(f"{dataset.description.root} has no `{split}` split")
-        ids = {name: i for i, name in enumerate(classes) if name not in dataset.description.ignore}
-        usable = [image for image in dataset.splits[split] if image.usable]
-        return make_records(usable, ids, stated_camera(dataset.description))
-
-    register_records(name, functools.cache(records) if keep else records, classes)
+def _records(
+    dataset: Dataset, split: str, classes: Sequence[str], camera: Camera | None
+) -> list[Record]:
+    if split not in dataset.splits:
+        raise InputError(f"{dataset.description.root} has no `{split}` split")
+    ids = {name: i for i, name in enumerate(classes) if name not in dataset.description.ignore}
+    records = make_records([image for image in dataset.splits[split] if image.usable], ids, camera)
+    if dataset.labelled_by:
+        add_sureness(records)
+    return records
 
 
 def register_records(
@@ -104,12 +114,13 @@ def _set_ids(name: str, known: Mapping[str, Identifier]) -> None:
     metadata.thing_dataset_id_to_contiguous_id = {key: index for index, key in enumerate(ids)}
 
 
-def _describe(name: str, dataset: Dataset) -> None:
-    camera, metadata = stated_camera(dataset.description), MetadataCatalog.get(name)
-    latitude = dataset.latitude
+def _describe(name: str, dataset: Dataset, camera: Camera | None) -> None:
+    metadata, latitude = MetadataCatalog.get(name), dataset.latitude
     if camera is not None:
         latitude = camera.grid.latitude if camera.grid else FULL_SPHERE
     metadata.set(camera=camera, latitude=latitude, labelled_by=dataset.labelled_by)
+    labels = [label for image in dataset.images for label in image.labels]
+    metadata.has_shapes = 2 * sum(label.has_shape for label in labels) > len(labels)
     _set_ids(name, dataset.category_ids)
 
 

@@ -24,14 +24,22 @@ from .instances import wrapped_targets
 from .records import Record, record_camera, record_labels
 
 _HEIGHT_MULTIPLE = 32
+_UNFITTED_WIDTH = 768  # if INPUT.WIDTH is 0, and no data has settled it
 
 
 def network_panorama(cfg: CfgNode) -> Equirectangular:
     """The panorama that the network of `cfg` sees."""
     south, north = cfg.INPUT.LATITUDE
-    square = cfg.INPUT.WIDTH * (north - south) / 360
+    width = cfg.INPUT.WIDTH or _UNFITTED_WIDTH
+    square = width * (north - south) / 360
     height = cfg.INPUT.HEIGHT or max(1, round(square / _HEIGHT_MULTIPLE)) * _HEIGHT_MULTIPLE
-    return Equirectangular(cfg.INPUT.WIDTH, height, (south, north))
+    return Equirectangular(width, height, (south, north))
+
+
+def has_plain_rectangles(cfg: CfgNode) -> bool:
+    """Whether the views of `cfg` may be cut up and stretched, as fitting and mosaics do."""
+    is_whole = not cfg.INPUT.TILE_SIZE and cfg.INPUT.ROTATION != "full"
+    return is_whole and cfg.MODEL.BOX_TYPE in ("wrapped", "planar")
 
 
 def record_image(record: Record) -> np.ndarray | str:
@@ -102,7 +110,7 @@ class PanoramaMapper:
             "color_jitter": cfg.INPUT.COLOR_JITTER,
             "band_share": cfg.INPUT.BAND_SHARE,
             "zoom": cfg.INPUT.ZOOM,
-            "resizes": not (shares_width or cfg.INPUT.MOSAICS),
+            "resizes": has_plain_rectangles(cfg) and not (shares_width or cfg.INPUT.MOSAICS),
         }
 
     def __call__(self, record: Record, random: Generator | None = None) -> Input:

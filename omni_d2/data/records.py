@@ -3,9 +3,11 @@
 A record adds its `camera`, and has under `ignored` the objects that are neither targets nor errors
 for any class. An annotation may add `spherical_box`, `difficult` and `area`. If the camera has a
 height, it adds `ground_box`, unless no ground box can stand for it. With a lens, it always has a
-`spherical_box`.
+`spherical_box`. A model's label may add its `score`, and the `sureness` that a student is to learn.
 """
 
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -24,6 +26,8 @@ from ..labels.placing import Placed, add_implied_boxes, place_labels
 
 Record = dict[str, Any]
 Item = TypeVar("Item")
+
+_LEAST_SURENESS = 0.3
 
 
 def make_records(
@@ -58,6 +62,22 @@ def placed_records(
             }
         )
     return records
+
+
+def add_sureness(records: Sequence[Record]) -> None:
+    """Give each target of `records` that has a `score` its `sureness`, from 0.3 to 1.
+
+    That follows the rank of the score within its class, so it suits the scale of any model.
+    """
+    by_class = defaultdict(list)
+    for entry in (entry for record in records for entry in record["annotations"]):
+        if "score" in entry and not entry["difficult"]:
+            by_class[entry["category_id"]].append(entry)
+    for entries in by_class.values():
+        scores = sorted(entry["score"] for entry in entries)
+        for entry in entries:
+            share = bisect_right(scores, entry["score"]) / len(scores)
+            entry["sureness"] = _LEAST_SURENESS + (1 - _LEAST_SURENESS) * share
 
 
 def record_camera(record: Record, latitude: tuple[float, float] = FULL_SPHERE) -> Camera:
@@ -97,7 +117,8 @@ def evenly_spaced(items: Sequence[Item], count: int) -> list[Item]:
 
 
 def _entry(label: Label) -> Record:
-    optional = {key: getattr(label, key) for key in ("spherical_box", "ground_box", "area")}
+    keys = "spherical_box", "ground_box", "area", "score"
+    optional = {key: getattr(label, key) for key in keys}
     return {
         "bbox": list(label.box or ()),
         "bbox_mode": BoxMode.XYXY_ABS,

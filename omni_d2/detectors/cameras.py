@@ -39,12 +39,17 @@ class CameraFinder:
     Args:
         detector: it may know the camera of its training, and it helps to tell which way is up.
         advises: whether the log says what a guessed lens leaves out, and how to get that.
+        expects_panoramas: whether only clear evidence is to make an image anything else. By
+            default that holds for a checkpoint, which was trained on panoramas if it has no camera.
     """
 
-    def __init__(self, detector: Detector, advises: bool = True) -> None:
+    def __init__(
+        self, detector: Detector | None, advises: bool = True, expects_panoramas: bool | None = None
+    ) -> None:
         self._detector, self._advises = detector, advises
-        # A checkpoint that states no camera was trained on panoramas.
-        self._recognise = Recogniser(expects_panoramas=not isinstance(detector, FlatDetector))
+        if expects_panoramas is None:
+            expects_panoramas = not isinstance(detector, FlatDetector)
+        self._recognise = Recogniser(expects_panoramas)
         self._announced: set[str] = set()
         self._lock = threading.Lock()
 
@@ -85,7 +90,7 @@ class CameraFinder:
             how = f"stitched at {camera.width}x{camera.height} from {len(stated.cameras)} lenses"
             self._announce(f"The camera is {camera.summary}, {how}. Results are in its pixels.")
             return panorama, camera
-        known = stated or self._detector.assumed_camera(source.size, name)
+        known = stated or self._assumed(source.size, name)
         if known is None and not source.is_placed:
             return self._locate_recognised(source, name)
 
@@ -108,7 +113,7 @@ class CameraFinder:
             source = Source.of(next(video.frames()).image, video.coverage)
         else:
             source = Source.of(file)
-        if self._detector.assumed_camera(source.size, str(file)) or source.is_placed:
+        if self._assumed(source.size, str(file)) or source.is_placed:
             return None
         return self._recognise(source, str(file))
 
@@ -125,6 +130,9 @@ class CameraFinder:
             return True
         finding = recognised.group.finding
         return finding.kind in (Kind.SPHERE, Kind.STRIP) and finding.eyes == ONE_EYE
+
+    def _assumed(self, size: Size, name: str) -> Camera | None:
+        return self._detector.assumed_camera(size, name) if self._detector else None
 
     def _locate_recognised(self, source: Source, name: str) -> tuple[Picture, Camera]:
         recognised = self._recognise(source, name)

@@ -40,7 +40,11 @@ from .flat import FlatDetector
 _BOXES_ONLY = ("MODEL.MASK_ON", "False", "MODEL.KEYPOINT_ON", "False")
 # Fingerprints are stored with results, so a key that a release adds must not change them.
 _NOT_IN_FINGERPRINT = ("MODEL.DEVICE", "MODEL.WEIGHTS", "INPUT.UNWRAPPED", "TEST.VALIDATIONS")
-_IN_FINGERPRINT_IF_SET = ("INPUT.FIT_VIEW", "INPUT.ROW_HEIGHTS", "INPUT.ZOOM", "INPUT.CLOSE_UPS")
+_IN_FINGERPRINT_IF_SET = (
+    *(f"INPUT.{key}" for key in ("FIT_VIEW", "SQUEEZE_ROWS", "ROW_HEIGHTS")),
+    *(f"INPUT.{key}" for key in ("ZOOM", "MOSAICS", "CLOSE_UPS")),
+    *(f"MODEL.ROI_HEADS.{key}" for key in ("GRADED_SCORES", "PROPOSAL_SHARE")),
+)
 _UNSEARCHED_DEGREES = 2  # of an image's latitudes, from which on a warning is due
 
 logger = logging.getLogger(__name__)
@@ -178,7 +182,13 @@ def _config(stored: Checkpoint, file: Path | str | None, options: Sequence[str])
     if stored.description is None:
         if file is None:
             raise InputError(f"{stored.source} holds no config. Give the one it was trained with.")
-        return load_config(file, [*_BOXES_ONLY, *options])
+        cfg = load_config(file, [*_BOXES_ONLY, *options])
+        if cfg.INPUT.FIT_VIEW and not cfg.MODEL.ANCHOR_GENERATOR.SIZES:
+            raise InputError(
+                f"{file} fits its view and anchors to the data, and {stored.source} does not say "
+                "what they were. Give the config that its training saved with `cfg.dump()`."
+            )
+        return cfg
     settings = stored.description.settings
     if file is None:
         cfg = restore_config(settings, options)

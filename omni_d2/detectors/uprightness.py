@@ -39,7 +39,10 @@ _OTHER_OBJECT = 0.5  # what anything but a person counts as
 
 
 def upright_lens(
-    detector: Detector, finding: Finding, size: tuple[int, int], pictures: Sequence[np.ndarray]
+    detector: Detector | None,
+    finding: Finding,
+    size: tuple[int, int],
+    pictures: Sequence[np.ndarray],
 ) -> Camera | SharedRig:
     """The lens or the rig of a `finding` with circles, on the mount that suits it best.
 
@@ -63,7 +66,7 @@ def upright_lens(
 
 
 def _choose(
-    detector: Detector,
+    detector: Detector | None,
     pictures: Sequence[np.ndarray],
     candidates: Sequence[Sequence[Camera]],
     priors: Sequence[float],

@@ -8,10 +8,13 @@ from detectron2.config import CfgNode
 from detectron2.data import DatasetCatalog, MetadataCatalog
 
 from ..conventions import FULL_SPHERE
-from ..data import register_dataset
+from ..data.catalog import register_splits
 from ..errors import InputError
 from ..labels import Description
+from ..labels.cameras import stated_camera
+from ..labels.dataset import load_and_report
 from ..methods import method_of
+from .unstated_lens import unstated_lens
 from .view_fitting import fit_view
 
 Data = Path | str | Description
@@ -43,7 +46,11 @@ def fit_to_data(
 
 
 def _use_data(cfg: CfgNode, data: Data, trained_classes: Sequence[str]) -> None:
-    dataset = register_dataset("data", data, trained_classes)
+    dataset = load_and_report(data)
+    camera = stated_camera(dataset.description)
+    if camera is None and (cfg.INPUT.FIT_VIEW or cfg.INPUT.UNWRAPPED):
+        camera = unstated_lens(dataset)
+    register_splits("data", dataset, trained_classes, camera)
     root = dataset.description.root
     if trained_classes:
         _check_classes(trained_classes, dataset.classes, root)

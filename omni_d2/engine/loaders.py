@@ -15,6 +15,7 @@ from detectron2.config import CfgNode
 from detectron2.data import DatasetCatalog
 from detectron2.utils import comm
 
+from ..data.mapper import PanoramaMapper, has_plain_rectangles
 from ..data.mosaics import Mosaics
 from ..errors import InputError, UnreadableImage
 from ..methods import build_mapper
@@ -56,7 +57,9 @@ def train_loader(cfg: CfgNode, seed: int, start_iteration: int = 0) -> Iterator[
         records = [record for record in records if record["annotations"]]
     mapper, batch = build_mapper(cfg, is_train=True), cfg.SOLVER.IMS_PER_BATCH
 
-    mosaics = Mosaics(mapper, records, cfg.INPUT.CLOSE_UPS) if cfg.INPUT.MOSAICS else None
+    mosaics = None
+    if cfg.INPUT.MOSAICS and has_plain_rectangles(cfg) and isinstance(mapper, PanoramaMapper):
+        mosaics = Mosaics(mapper, records, cfg.INPUT.CLOSE_UPS)
 
     @functools.lru_cache(maxsize=2)
     def order(epoch: int) -> np.ndarray:

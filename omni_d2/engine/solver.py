@@ -1,34 +1,51 @@
 """The optimizer and its schedule."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import torch
 from detectron2.config import CfgNode
+from detectron2.modeling import FPN
 from detectron2.solver import WarmupParamScheduler, get_default_optimizer_params
 from fvcore.common.param_scheduler import CosineParamScheduler, MultiStepParamScheduler
 from torch import nn
 from torch.optim import Optimizer
 
+from ..config.hardware import pick_precision
 from ..errors import InputError
+from .muon import Muon
 
+_KINDS = ("betas", "muon")  # the keys of a group that tell the optimizers apart
 _LONGEST_WARMUP = 0.2  # as a share of the run, so that a shortened run still reaches its rate
 
 
 def build_optimizer(cfg: CfgNode, model: nn.Module) -> Optimizer:
-    """SGD or AdamW for `model`, as cfg.SOLVER says, with the backbone at a rate of its own."""
+    """The optimizer of `model`, as cfg.SOLVER says, with the backbone at a rate of its own."""
     solver, groups = cfg.SOLVER, []
-    for name, part in model.named_children():
+    for part, factor in _parts(model, solver):
         groups += get_default_optimizer_params(
             part,
-            base_lr=solver.BASE_LR * (solver.BACKBONE_LR_FACTOR if name == "backbone" else 1),
+            base_lr=solver.BASE_LR * factor,
             weight_decay=solver.WEIGHT_DECAY,
             weight_decay_norm=solver.WEIGHT_DECAY_NORM,
             bias_lr_factor=solver.BIAS_LR_FACTOR,
             weight_decay_bias=solver.WEIGHT_DECAY_BIAS,
         )
+    if solver.OPTIMIZER == "Muon":
+        return Muon(groups, solver.BASE_LR, getattr(torch, pick_precision(cfg)))
     if solver.OPTIMIZER == "AdamW":
         return torch.optim.AdamW(groups, solver.BASE_LR, fused=True)
     return torch.optim.SGD(groups, solver.BASE_LR, solver.MOMENTUM, nesterov=solver.NESTEROV)
+
+
+def _parts(model: nn.Module, solver: CfgNode) -> Iterator[tuple[nn.Module, float]]:
+    """The parts of `model`, each with its share of the base rate."""
+    for name, part in model.named_children():
+        if isinstance(part, FPN) and solver.FPN_LR_FACTOR:
+            yield part.bottom_up, solver.BACKBONE_LR_FACTOR
+            yield nn.ModuleList([*part.lateral_convs, *part.output_convs]), solver.FPN_LR_FACTOR
+        else:
+            yield part, solver.BACKBONE_LR_FACTOR if name == "backbone" else 1
 
 
 def restore_momentum(optimizer: Optimizer, stored: dict[str, Any]) -> None:
@@ -37,7 +54,7 @@ def restore_momentum(optimizer: Optimizer, stored: dict[str, Any]) -> None:
     Momentum is stored by position, so the same parameters must be trained in the same way.
     """
     own, before = optimizer.state_dict(), stored["param_groups"]
-    same_kind = ("betas" in before[0]) == isinstance(optimizer, torch.optim.AdamW)
+    same_kind = all((key in before[0]) == (key in own["param_groups"][0]) for key in _KINDS)
     if not same_kind or [g["params"] for g in before] != [g["params"] for g in own["param_groups"]]:
         raise InputError(
             "The run had another SOLVER.OPTIMIZER or MODEL.BACKBONE.FREEZE_AT. Repeat its "

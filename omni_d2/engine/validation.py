@@ -17,7 +17,7 @@ from torch import nn
 from tqdm import tqdm
 
 from ..checkpoints import ModelDescription
-from ..data.mapper import record_image
+from ..data.mapper import network_panorama, record_image
 from ..data.records import Record, evenly_spaced
 from ..detectors import ModelDetector
 from ..evaluation import PanoramaEvaluator
@@ -117,7 +117,7 @@ class Validation:
         """How many images each validation may score in a run of so many `steps`."""
         cfg, cost = self._cfg, _COST_OF_IMAGE
         if tile := cfg.INPUT.TILE_SIZE:  # training sees one tile of an image, and scoring all
-            width = min(cfg.INPUT.WIDTH, self._records[0].get("width", math.inf))
+            width = min(network_panorama(cfg).width, self._records[0].get("width", math.inf))
             cost *= max(1, width * width / 2 / tile**2)
         trained = steps * cfg.SOLVER.IMS_PER_BATCH
         count = int(trained * _SHARE_OF_RUN / cfg.TEST.VALIDATIONS / cost)

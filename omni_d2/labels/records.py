@@ -21,6 +21,14 @@ class Label:
     rotated_box: tuple[float, ...] | None = None  # cx, cy, w, h, degrees clockwise
     polygon: tuple[float, ...] | None = None  # x, y, x, y, ...
     ground_box: tuple[float, ...] | None = None  # rho, beta, w, h
+    score: float | None = None  # of the model that made it
+
+    @property
+    def has_shape(self) -> bool:
+        """Whether it says more of the object's shape than an upright pixel box does."""
+        corners = self.polygon or ()
+        is_outline = len({*corners[::2]}) > 2  # some tools write the box as a polygon too
+        return bool(self.rotated_box or is_outline or self.spherical_box or self.ground_box)
 
 
 @dataclass

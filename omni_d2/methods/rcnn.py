@@ -13,7 +13,7 @@ from ..data.mapper import network_panorama
 from ..errors import InputError
 from ..evaluation import PanoramaEvaluator
 from ..geometry import Camera
-from ..views.squeezing import SqueezedViewer
+from ..views.squeezing import squeezed
 from ..views.tiles import TiledViewer, Tiling
 from ..views.unwrapping import PanoramaViewer
 from ..views.viewer import FlatViewer, Viewer
@@ -38,10 +38,6 @@ class _BoxDetection(Method):
         if self.cfg.TEST.ROTATIONS and camera is not None and not camera.wraps:
             raise InputError(f"TEST.ROTATIONS needs 360-degree panoramas, and {name} has none")
 
-    def _squeezed(self, viewer: Viewer) -> Viewer:
-        heights = tuple(self.cfg.INPUT.ROW_HEIGHTS)
-        return SqueezedViewer(viewer, heights) if heights else viewer
-
     def _refuse_tiles(self) -> None:
         if self.cfg.INPUT.TILE_SIZE:
             raise InputError("INPUT.TILE_SIZE needs wrapped boxes")
@@ -61,7 +57,7 @@ class WrappedDetection(_BoxDetection):
     def viewer(self) -> Viewer:
         cfg = self.cfg
         if self._tiling is None:
-            return self._squeezed(PanoramaViewer(network_panorama(cfg)))
+            return squeezed(PanoramaViewer(network_panorama(cfg)), cfg.INPUT.ROW_HEIGHTS)
         return TiledViewer(
             network_panorama(cfg),
             self._tiling,
@@ -85,7 +81,7 @@ class WrappedDetection(_BoxDetection):
     def report_on_labels(self, train: Sequence[str], test: Sequence[str]) -> None:
         if not train or self._tiling:
             return
-        width, sides = self.cfg.INPUT.WIDTH, []
+        width, sides = network_panorama(self.cfg).width, []
         for record in DatasetCatalog.get(train[0]):
             shrink = record["camera"].panorama_width / width if "camera" in record else 1
             if shrink > 1.5:
@@ -124,7 +120,7 @@ class FlatDetection(_BoxDetection):
     """Rectangles in a flat picture, as in stock detectron2."""
 
     def viewer(self) -> Viewer:
-        return self._squeezed(FlatViewer(network_panorama(self.cfg)))
+        return squeezed(FlatViewer(network_panorama(self.cfg)), self.cfg.INPUT.ROW_HEIGHTS)
 
     def mapper(self, is_train: bool) -> PanoramaMapper:
         return PanoramaMapper(self.cfg, is_train, viewer=self.viewer(), targets=planar_targets)
@@ -135,8 +131,9 @@ class FlatDetection(_BoxDetection):
 
     def check_data(self, name: str, camera: Camera | None, classes: Sequence[str]) -> None:
         super().check_data(name, camera, classes)
-        if camera is not None and not camera.wraps and self.cfg.INPUT.ROTATION != "none":
+        may_turn = self.cfg.INPUT.ROTATION != "none" and not self.cfg.INPUT.FIT_VIEW
+        if camera is not None and not camera.wraps and may_turn:
             raise InputError(
                 f"The config is for flat panoramas, and {name} has a mirror, fisheye or pinhole "
-                "camera. Use configs/gscnn/r18_fisheye.yaml, or set INPUT.ROTATION none."
+                "camera. Use configs/gscnn/r18_fast.yaml, or set INPUT.ROTATION none."
             )

@@ -91,7 +91,7 @@ class AlignedRPN(PanoramaRPN):
     def _candidates(
         self, anchors: Tensor, deltas: Tensor, objects: Tensor, space: BoxSpace
     ) -> tuple[Tensor, Tensor]:
-        """The [G, K] anchors that fit each object best, and the IoUs of the boxes that they predict.
+        """The [G, K] anchors that fit each object best, and the IoUs of their predicted boxes.
 
         An anchor of several objects has an IoU of 0 with all but the one that it predicts best.
         """

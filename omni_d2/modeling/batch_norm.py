@@ -1,4 +1,4 @@
-"""Batch norm with fixed statistics is only a scale and a shift, which a convolution can take over."""
+"""Batch norm with fixed statistics is a scale and a shift, which a convolution can take over."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -46,8 +46,10 @@ def call_folded(model: nn.Module, images: Tensor) -> Any:
 
 
 def _resnet_pairs(model: nn.Module) -> Iterator[tuple[str, str]]:
-    """The names of each convolution and its norm. Of timm's models, only a ResNet is known to run
-    each norm right after the layer before it."""
+    """The names of each convolution and its norm.
+
+    Of timm's models, only a ResNet is known to run each norm right after the layer before it.
+    """
     if not any(type(module).__module__ == "timm.models.resnet" for module in model.modules()):
         return
     for path, parent in model.named_modules():

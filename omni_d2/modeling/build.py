@@ -15,6 +15,8 @@ from .rcnn import PanoramaRCNN
 from .roi_heads import PanoramaSampling
 from .rpn import PanoramaRPN
 
+# The anchors of a config that leaves them to INPUT.FIT_VIEW, if no data has settled them.
+_UNFITTED_SIZES, _UNFITTED_RATIOS = [[16, 28, 48], [80, 130, 220]], [[0.4, 1.0, 2.5]]
 # Each stock part, and the part with the same parameters that has no seam.
 _SEAM_FREE = {
     "GeneralizedRCNN": "PanoramaRCNN",
@@ -27,8 +29,15 @@ _SEAM_FREE = {
 def build_model(cfg: CfgNode) -> nn.Module:
     """The model of `cfg`. A stock Faster R-CNN loses its seam, unless MODEL.BOX_TYPE is planar."""
     wraps = SPACES.get(cfg.MODEL.BOX_TYPE, BoxSpace).wraps
+    cfg = cfg.clone()
+    cfg.defrost()
+    anchors = cfg.MODEL.ANCHOR_GENERATOR
+    anchors.SIZES = anchors.SIZES or _UNFITTED_SIZES
+    anchors.ASPECT_RATIOS = anchors.ASPECT_RATIOS or _UNFITTED_RATIOS
     try:
-        model = modeling.build_model(_without_seam(cfg) if wraps else cfg)
+        if wraps:
+            _remove_seam(cfg.MODEL)
+        model = modeling.build_model(cfg)
     except InputError:
         raise
     except KeyError as error:
@@ -47,10 +56,7 @@ def build_model(cfg: CfgNode) -> nn.Module:
     return model.to(memory_format=torch.channels_last)
 
 
-def _without_seam(cfg: CfgNode) -> CfgNode:
-    cfg = cfg.clone()
-    cfg.defrost()
-    model = cfg.MODEL
+def _remove_seam(model: CfgNode) -> None:
     parts = (
         (model, "META_ARCHITECTURE"),
         (model.PROPOSAL_GENERATOR, "NAME"),
@@ -61,7 +67,6 @@ def _without_seam(cfg: CfgNode) -> CfgNode:
     _require(modeling.META_ARCH_REGISTRY.get(model.META_ARCHITECTURE), PanoramaRCNN)
     _require(modeling.PROPOSAL_GENERATOR_REGISTRY.get(model.PROPOSAL_GENERATOR.NAME), PanoramaRPN)
     _require(modeling.ROI_HEADS_REGISTRY.get(model.ROI_HEADS.NAME), PanoramaSampling)
-    return cfg
 
 
 def _require(part: type, seam_free: type) -> None:

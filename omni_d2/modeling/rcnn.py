@@ -11,12 +11,14 @@ from detectron2.config import CfgNode, configurable
 from detectron2.modeling import META_ARCH_REGISTRY, GeneralizedRCNN
 from detectron2.structures import Instances
 
-from ..data.inputs import Input
+from ..data.inputs import Input, evaluation_input
 from ..data.mapper import network_panorama
 from ..data.structures import Panoramas
 from ..errors import InputError
 from ..geometry import Equirectangular
 from ..limits import SURE, USUAL_LIMIT
+from ..views.squeezing import squeezed
+from ..views.viewer import FlatViewer, Viewer
 from .box_spaces import BoxSpaces, SphericalSpace
 from .circular import pad_circularly
 from .matching import IGNORED
@@ -24,7 +26,8 @@ from .rpn import PanoramaRPN
 
 NEEDS_A_CAMERA = (
     "This model needs each image's camera, which detectron2's DefaultPredictor and DatasetMapper "
-    "do not give. Use omni_d2.Predictor(checkpoint), or omni_d2.build_mapper."
+    "do not give. Use omni_d2.Predictor(checkpoint), or omni_d2.build_mapper. A model of whole "
+    "panoramas needs only the config.yaml of its run."
 )
 _PIXELS_PER_PROPOSAL = 3200  # a larger input gets at least so many
 _PROPOSALS_PER_OBJECT = 4  # with fewer, the objects found may have crowded others out
@@ -42,8 +45,8 @@ class PanoramaRCNN(GeneralizedRCNN):
 
     Args:
         spaces: the kind of boxes, and the latitudes of an input without a camera.
-        input_size: the (height, width) to which the inputs of detectron2's own predictor and
-            mapper are resized in testing. None if those cannot serve this model.
+        viewer: makes a view of an input from detectron2's own predictor or mapper in testing.
+            None if those cannot serve this model.
         least_proposals: how many it allows in testing, even if the RPN's limit is lower.
     """
 
@@ -52,12 +55,12 @@ class PanoramaRCNN(GeneralizedRCNN):
         self,
         *,
         spaces: BoxSpaces,
-        input_size: tuple[int, int] | None = None,
+        viewer: Viewer | None = None,
         least_proposals: int = 0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.spaces, self.input_size, self.least_proposals = spaces, input_size, least_proposals
+        self.spaces, self.viewer, self.least_proposals = spaces, viewer, least_proposals
         self.coarsest_stride = max(shape.stride for shape in self.backbone.output_shape().values())
         if spaces.type.wraps:
             pad_circularly(self.backbone)
@@ -65,11 +68,11 @@ class PanoramaRCNN(GeneralizedRCNN):
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
-        panorama = network_panorama(cfg)
-        resizing_serves = not (cfg.INPUT.TILE_SIZE or cfg.INPUT.UNWRAPPED or cfg.INPUT.ROW_HEIGHTS)
+        viewer = squeezed(FlatViewer(network_panorama(cfg)), cfg.INPUT.ROW_HEIGHTS)
+        resizing_serves = not (cfg.INPUT.TILE_SIZE or cfg.INPUT.UNWRAPPED or cfg.INPUT.FIT_VIEW)
         return super().from_config(cfg) | {
             "spaces": BoxSpaces.from_config(cfg),
-            "input_size": (panorama.height, panorama.width) if resizing_serves else None,
+            "viewer": viewer if resizing_serves else None,
             "least_proposals": 0 if cfg.INPUT.TILE_SIZE else cfg.TEST.DETECTIONS_PER_IMAGE,
         }
 
@@ -79,7 +82,9 @@ class PanoramaRCNN(GeneralizedRCNN):
             return super().forward([x | {"instances": _targets(x)} for x in batched_inputs])
         if "search" in batched_inputs[0]:  # see `evaluation_input`
             return [{"instances": given["search"](self)} for given in batched_inputs]
-        return self.inference(list(map(self._at_input_size, batched_inputs)))
+        if "camera" not in batched_inputs[0] and "height" in batched_inputs[0]:
+            return self.forward(list(map(self._viewed, batched_inputs)))
+        return self.inference(batched_inputs)
 
     def preprocess_image(self, batched_inputs: list[Input]) -> Panoramas:
         images, cameras = super().preprocess_image(batched_inputs), []
@@ -139,15 +144,13 @@ class PanoramaRCNN(GeneralizedRCNN):
                 return detections
             allowed = min(2 * needed, _MOST_PROPOSALS)
 
-    def _at_input_size(self, given: Input) -> Input:
+    def _viewed(self, given: Input) -> Input:
         """detectron2's own tools choose a size by the shorter side, and give no camera."""
-        if "camera" in given or "height" not in given:
-            return given
-        if self.input_size is None:
+        if self.viewer is None:
             raise InputError(NEEDS_A_CAMERA)
-        image = given["image"][None].float()
-        image = F.interpolate(image, self.input_size, mode="bilinear", antialias=True)
-        return given | {"image": image[0]}
+        image = given["image"].permute(1, 2, 0).contiguous().cpu().numpy()
+        camera = Equirectangular(given["width"], given["height"], self.spaces.latitude)
+        return evaluation_input(self.viewer.shoot(image, camera), "BGR")  # it keeps the channels
 
     def _results(self, found: Instances, given: Input) -> Instances:
         height, width = found.image_size

@@ -49,7 +49,8 @@ class Thresholds:
             spherical = tuple(result.get("spherical_box", ())) or None
             is_unsure = result["score"] < self.sure
             if width > 0 and height > 0:
-                labels.append(Label(result["category_name"], box, spherical, is_unsure))
+                name, score = result["category_name"], result["score"]
+                labels.append(Label(name, box, spherical, is_unsure, score=score))
         return labels
 
 

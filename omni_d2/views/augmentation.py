@@ -78,14 +78,19 @@ def crop_to_random_band(
     return image[top : top + rows], replace(objects, camera=camera, boxes=boxes)
 
 
+def random_zoom(strength: float, random: Generator) -> np.ndarray:
+    """[2] factors along x and y, within about the share `strength` of 1, and a little uneven."""
+    return np.exp(strength * (random.uniform(-1, 1) + random.uniform(-0.3, 0.3, 2)))
+
+
 def zoom_randomly(
     image: np.ndarray, objects: Detections, strength: float, random: Generator
 ) -> tuple[np.ndarray, Detections]:
-    """Scale `image` and its `objects` by up to about the share `strength`, and a little unevenly.
+    """Scale `image` and its `objects` by a `random_zoom` of that `strength`.
 
     Both sides become multiples of any backbone's stride.
     """
-    zoom = np.exp(strength * (random.uniform(-1, 1) + random.uniform(-0.3, 0.3, 2)))
+    zoom = random_zoom(strength, random)
     cells = (zoom * image.shape[1::-1] / _COARSEST_STRIDE).round().clip(min=1)
     width, height = (int(count) * _COARSEST_STRIDE for count in cells)
     zoomed = cv2.resize(image, (width, height), interpolation=cv2.INTER_LINEAR)

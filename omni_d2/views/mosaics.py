@@ -4,6 +4,7 @@ Most of a panorama or a fisheye image is sky, floor or wall. A mosaic shows a ne
 as many objects for the same cost, each at a random distance.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -67,9 +68,9 @@ class Focus:
         left, right = (offset - half) * self.zoom[0], (offset + half) * self.zoom[0]
         return np.column_stack([left, top, right, bottom])
 
-    def picture(self, left: float, top: float, width: int, height: int) -> np.ndarray:
-        """The [height, width, 3] window with that corner, in the coordinates of `moved`."""
-        image, objects, rows, view_rows = self.scene
+    def picture(self, corner: np.ndarray, width: int, height: int) -> np.ndarray:
+        """The [height, width, 3] window with that [2] `corner`, in the coordinates of `moved`."""
+        (image, objects, rows, view_rows), (left, top) = self.scene, corner
         x = (left + np.arange(width) + 0.5) / self.zoom[0] + self.box[::2].mean() - 0.5
         if objects.camera.wraps:
             x = (x % image.shape[1]).clip(max=image.shape[1] - 1)
@@ -103,9 +104,8 @@ def piece_together(
     image, parts = np.empty((camera.height, camera.width, 3), np.uint8), []
     for cell in _cells(draw, camera.width, camera.height, random):
         corner = _window(cell, random)
-        picture = cell.focus.picture(*corner, cell.width, cell.height)
-        rows, columns = slice(cell.top, cell.top + cell.height), slice(cell.left, None)
-        image[rows, columns][:, : cell.width] = recolour(picture)
+        picture = cell.focus.picture(corner, cell.width, cell.height)
+        image[cell.top :, cell.left :][: cell.height, : cell.width] = recolour(picture)
         parts.append(_objects_in(cell, corner, camera))
     return image, Detections.cat(parts)
 
@@ -155,8 +155,13 @@ def _window(cell: _Cell, random: Generator) -> np.ndarray:
 
 
 def _objects_in(cell: _Cell, corner: np.ndarray, mosaic: Camera) -> Detections:
-    objects = cell.focus.scene.objects
-    whole = torch.from_numpy(cell.focus.moved(objects.boxes.numpy()) - np.tile(corner, 2))
+    focus, objects = cell.focus, cell.focus.scene.objects
+    whole = torch.from_numpy(focus.moved(objects.boxes.numpy()) - np.tile(corner, 2))
+    turn = float(objects.camera.width * focus.zoom[0])
+    if objects.camera.wraps and cell.width > turn / 4:  # it may show the far side, or show it twice
+        reach = math.ceil(cell.width / turn)
+        shifts = torch.arange(-reach, reach + 1)[:, None, None] * whole.new_tensor([turn, 0] * 2)
+        whole, objects = (whole + shifts).flatten(0, 1), Detections.cat([objects] * len(shifts))
     shown = whole.clamp(min=0).minimum(whole.new_tensor([cell.width, cell.height] * 2))
     area = rectangle_area(shown)
     extras = {"ignored": objects.ignored | (area < _LEAST_SHOWN * rectangle_area(whole))}

@@ -4,6 +4,7 @@ Far objects gather along the horizon, so most of a picture needs less than its f
 it is still searched, and a rectangle stays a rectangle.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -61,6 +62,11 @@ class SqueezedViewer(Viewer):
     def edges(self, height: int) -> tuple[np.ndarray, np.ndarray]:
         """The rows between its bands: in a picture of that `height`, and in the view."""
         return band_edges(height, len(self.heights)), np.cumsum([0, *self.heights])
+
+
+def squeezed(viewer: Viewer, heights: Sequence[int]) -> Viewer:
+    """A `SqueezedViewer` of `viewer` if there are `heights`, and else `viewer` itself."""
+    return SqueezedViewer(viewer, tuple(heights)) if heights else viewer
 
 
 def band_edges(height: int, count: int) -> np.ndarray:

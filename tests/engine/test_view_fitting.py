@@ -1,13 +1,25 @@
+import json
+import shutil
+from dataclasses import replace
+
+import cv2
 import pytest
 import torch
+from detectron2.data import MetadataCatalog
+from detectron2.engine import DefaultPredictor
+from detectron2.modeling.anchor_generator import DefaultAnchorGenerator
+from detectron2.structures import Boxes, pairwise_iou
 
-from omni_d2 import Predictor
+from omni_d2 import Detections, Predictor
+from omni_d2.data.catalog import WHU_CLASSES, WHU_SIGN, register_records
+from omni_d2.data.records import make_records, record_labels
 from omni_d2.engine import fit_to_data, load_config, train_or_evaluate
-from omni_d2.errors import InputError
 from omni_d2.geometry import KannalaBrandt, Mount
+from omni_d2.labels import load_dataset
+from omni_d2.methods import method_of
 from omni_d2.synth import write_people_scenes
 
-STUDENT = "configs/gscnn/r18_student.yaml"
+FAST = "configs/gscnn/r18_fast.yaml"
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +31,7 @@ def wall_scenes(tmp_path_factory):
 
 
 def fitted(data, *options):
-    cfg = load_config(STUDENT, options)
+    cfg = load_config(FAST, options)
     fit_to_data(cfg, data)
     return cfg
 
@@ -40,15 +52,15 @@ def test_what_is_set_stays(scenes):
     cfg = fitted(scenes, "INPUT.WIDTH", "128", "MODEL.ANCHOR_GENERATOR.SIZES", "[[8], [30]]")
     assert (cfg.INPUT.WIDTH, cfg.INPUT.HEIGHT) == (128, 64)
     assert cfg.MODEL.ANCHOR_GENERATOR.SIZES == [[8], [30]]
-    assert len(cfg.MODEL.ANCHOR_GENERATOR.ASPECT_RATIOS[0]) == 3
+    assert len(cfg.MODEL.ANCHOR_GENERATOR.ASPECT_RATIOS[0]) >= 3
 
 
 def test_a_trained_model_keeps_its_view_on_other_data(wall_scenes, small, tmp_path):
     options = [*small, "INPUT.WIDTH", "0", "MODEL.RPN.SCORE_THRESH_TEST", "0"]
-    cfg = load_config(STUDENT, [*options, "OUTPUT_DIR", str(tmp_path / "run")])
+    cfg = load_config(FAST, [*options, "OUTPUT_DIR", str(tmp_path / "run")])
     train_or_evaluate(cfg, wall_scenes)
     checkpoint, image = tmp_path / "run/model_final.pth", next(wall_scenes.rglob("*.jpg"))
-    alone, with_config = Predictor(checkpoint), Predictor(checkpoint, STUDENT, options)
+    alone, with_config = Predictor(checkpoint), Predictor(checkpoint, FAST, options)
     assert len(alone(image))
     torch.testing.assert_close(alone(image).pred_boxes.tensor, with_config(image).pred_boxes.tensor)
 
@@ -59,7 +71,79 @@ def test_a_trained_model_keeps_its_view_on_other_data(wall_scenes, small, tmp_pa
     assert Predictor(checkpoint).cfg.INPUT == alone.cfg.INPUT
 
 
-@pytest.mark.parametrize("option", ["MODEL.BOX_TYPE spherical", "INPUT.TILE_SIZE 128"])
-def test_other_boxes_are_refused(option):
-    with pytest.raises(InputError, match="FIT_VIEW"):
-        load_config(STUDENT, option.split())
+@pytest.mark.parametrize("option", ["MODEL.BOX_TYPE spherical", "INPUT.TILE_SIZE 64"])
+def test_other_boxes_train_unfitted(option, scenes, small, tmp_path):
+    cfg = load_config(FAST, [*small, *option.split(), "OUTPUT_DIR", str(tmp_path)])
+    assert "bbox" in train_or_evaluate(cfg, scenes)
+    assert not Predictor(tmp_path / "model_final.pth").cfg.INPUT.ROW_HEIGHTS
+
+
+def test_a_given_height_is_not_squeezed(scenes):
+    cfg = fitted(scenes, "INPUT.HEIGHT", "96")
+    assert (cfg.INPUT.WIDTH, cfg.INPUT.HEIGHT, cfg.INPUT.ROW_HEIGHTS) == (256, 96, [])
+
+
+def with_rectangles_alone(source, folder):
+    shutil.copytree(source, folder)
+    for path in folder.glob("*.json"):
+        labels = json.loads(path.read_text())
+        kept = ("id", "image_id", "category_id", "bbox")
+        labels["annotations"] = [{key: x[key] for key in kept} for x in labels["annotations"]]
+        path.write_text(json.dumps(labels))
+    return folder
+
+
+def test_rectangles_in_a_mirror_stay_in_its_own_pixels(mirror_scenes, tmp_path):
+    cfg = fitted(with_rectangles_alone(mirror_scenes, tmp_path / "data"))
+    assert (cfg.MODEL.BOX_TYPE, cfg.TEST.OVERLAPS) == ("planar", ["rectangles"])
+    assert (cfg.INPUT.RANDOM_FLIP, cfg.INPUT.ROW_HEIGHTS) == ("both", [])
+
+
+def test_a_lens_with_no_camera_file_is_not_taken_for_a_panorama(wall_scenes, small, tmp_path):
+    data = with_rectangles_alone(wall_scenes, tmp_path / "data")
+    (data / "camera.yaml").unlink()
+    options = [*small, "MODEL.RPN.SCORE_THRESH_TEST", "0", "OUTPUT_DIR", str(tmp_path / "run")]
+    train_or_evaluate(load_config(FAST, options), data)
+    predictor = Predictor(tmp_path / "run/model_final.pth")
+    found = predictor(next(data.rglob("*.jpg")))
+    assert predictor.cfg.MODEL.BOX_TYPE == "planar"
+    assert len(found)
+    assert (found.camera.guessed, found.camera.wraps) == (True, False)
+
+    train_or_evaluate(load_config(tmp_path / "run/config.yaml"), data, eval_only=True)
+    assert MetadataCatalog.get("data_test").camera == predictor.camera
+
+
+def test_detectron2s_predictor_follows_a_squeezed_view(scenes, small, tmp_path):
+    options = [*small, "INPUT.HEIGHT", "0", "MODEL.RPN.SCORE_THRESH_TEST", "0"]
+    train_or_evaluate(load_config(FAST, [*options, "OUTPUT_DIR", str(tmp_path)]), scenes)
+    checkpoint, image = tmp_path / "model_final.pth", cv2.imread(next(scenes.rglob("*.jpg")))
+    cfg = load_config(tmp_path / "config.yaml", ["MODEL.WEIGHTS", str(checkpoint)])
+    cfg.INPUT.MIN_SIZE_TEST = len(image)
+    assert cfg.INPUT.ROW_HEIGHTS
+    stock, own = DefaultPredictor(cfg)(image)["instances"], Predictor(checkpoint)(image)
+    assert len(own)
+    assert pairwise_iou(own.pred_boxes, stock.pred_boxes).amax(dim=1).median() > 0.99
+
+
+def test_the_view_and_the_anchors_cover_each_class_of_whu(real_data):
+    dataset = load_dataset(real_data / "whu")
+    images = [replace(image, size=(1000, 1000)) for image in dataset.images]
+    classes = [*WHU_CLASSES, WHU_SIGN]
+    records = make_records(images, {name: i for i, name in enumerate(classes)}, None)
+    assert len(records) == 600
+    register_records("whu_labels", lambda: records, classes)
+    cfg = load_config(FAST, ["DATASETS.TRAIN", "('whu_labels',)", "DATASETS.TEST", "()"])
+    fit_to_data(cfg, None)
+
+    viewer, keys = method_of(cfg).viewer(), cfg.MODEL.ANCHOR_GENERATOR
+    objects = Detections.cat([viewer.carry_in(record_labels(x, x["camera"])) for x in records])
+    sides = (objects.boxes[:, 2:] - objects.boxes[:, :2]).float()
+    generator = DefaultAnchorGenerator(
+        sizes=keys.SIZES, aspect_ratios=keys.ASPECT_RATIOS, strides=[8, 16]
+    )
+    anchors = Boxes(torch.cat(list(generator.cell_anchors)))
+    ious = pairwise_iou(Boxes(torch.cat([-sides, sides], dim=1) / 2), anchors).amax(dim=1)
+    is_covered = (ious >= 0.5) & (sides.prod(dim=1).sqrt() >= 8)
+    for index, name in enumerate(classes):
+        assert is_covered[objects.classes == index].float().mean() >= 0.95, name

@@ -167,7 +167,7 @@ def test_unsure_objects_survive_a_tool_that_keeps_only_classes_and_boxes(kind, r
 def test_both_methods_train_on_it_and_a_new_camera_outdates_its_angles(run, footage, small, caplog):
     footage(count=4, camera=fisheye(mount="{pitch: -90, height: 2.5}"), size=(256, 256), first=3)
     assert run("label blobs in --output set --detail 1 --sure 0.5") == 0
-    for config in ("gscnn/r18_student", "omnidrl/fast"):
+    for config in ("gscnn/r18_fast", "omnidrl/fast"):
         options = [*small, "SOLVER.MAX_ITER", "1", "OUTPUT_DIR", config]
         assert main(["train", "--config-file", f"{config}.yaml", "--data", "set", *options]) == 0
         assert "agreement with that model" in Path(config, "log.txt").read_text()

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from omni_d2 import Detections
 from omni_d2.geometry import Equirectangular
-from omni_d2.views.augmentation import close_in, zoom_randomly
+from omni_d2.views.augmentation import zoom_randomly
 from omni_d2.views.sizing import fit_view_size
 from omni_d2.views.squeezing import SqueezedViewer
 from omni_d2.views.unwrapping import PanoramaViewer
@@ -66,12 +66,10 @@ def test_large_objects_need_few_pixels_and_no_view_is_huge():
     assert fit_view_size((4000, 2000), boxes_at(900, 400), width=1024)[:2] == (1024, 512)
     everywhere = np.vstack([boxes_at(row, 10) for row in range(0, 4000, 200)])
     view = fit_view_size((8000, 4000), everywhere)
-    assert view.width * sum(view.heights) == pytest.approx(1.5e6, rel=0.05)
+    assert view.width * sum(view.heights) == pytest.approx(3e6, rel=0.05)
 
 
-@given(st.integers(0, 1000))
-def test_a_close_up_keeps_labels_on_their_pixels(seed):
-    image, labels = close_in(*drawn([290, 140, 310, 180]), np.random.default_rng(seed))
-    assert image.shape == (300, 600, 3)
-    assert labels.boxes[0].tolist() == pytest.approx(white(image), abs=1)
-    assert labels.boxes[0, 3] - labels.boxes[0, 1] >= 40
+def test_a_rare_class_of_small_objects_keeps_its_detail():
+    rare = boxes_at(900, 36, 5)
+    boxes = np.vstack([boxes_at(900, 400, 200), rare])
+    assert fit_view_size((4000, 2000), boxes, classes=[rare]).width == pytest.approx(2000, abs=32)

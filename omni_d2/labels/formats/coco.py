@@ -116,6 +116,8 @@ def _label(annotation: dict[str, Any], name: str, width: int, angles: Angles, wh
         label.difficult = flag(difficult, f"difficult or ignore of {where}")
         label.crowd = flag(annotation.get("iscrowd"), f"iscrowd of {where}")
     label.area = float(annotation.get("area") or 0) or None
+    if isinstance(score := annotation.get("score"), int | float) and 0 <= score <= 1:
+        label.score = score
     spherical, ground, box = map(annotation.get, ("spherical_box", "ground_box", "bbox"))
     if spherical:
         padded = [*spherical, 0] if len(spherical) == 4 else spherical
@@ -222,6 +224,8 @@ def _annotation(label: Label) -> dict[str, Any]:
         annotation["spherical_box"] = list(label.spherical_box)
     if label.ground_box:
         annotation["ground_box"] = list(label.ground_box)
+    if label.score is not None:
+        annotation["score"] = label.score
     corners = rotated_corners(label.rotated_box) if label.rotated_box else label.polygon
     if corners:
         annotation["segmentation"] = [list(corners)]
