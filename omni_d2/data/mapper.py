@@ -1,5 +1,6 @@
 """The mapper from a data set's record to the input of a model that searches panoramas."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -16,9 +17,9 @@ from ..geometry import Camera, Equirectangular
 from ..io.images import read_image
 from ..views import augmentation
 from ..views.mosaics import Scene
-from ..views.squeezing import SqueezedViewer
+from ..views.squeezing import SqueezedViewer, squeezed
 from ..views.tiles import Tiling
-from ..views.viewer import View, Viewer
+from ..views.viewer import FlatViewer, View, Viewer
 from .inputs import Input, evaluation_input, model_input
 from .instances import wrapped_targets
 from .records import Record, record_camera, record_labels
@@ -40,6 +41,24 @@ def has_plain_rectangles(cfg: CfgNode) -> bool:
     """Whether the views of `cfg` may be cut up and stretched, as fitting and mosaics do."""
     is_whole = not cfg.INPUT.TILE_SIZE and cfg.INPUT.ROTATION != "full"
     return is_whole and cfg.MODEL.BOX_TYPE in ("wrapped", "planar")
+
+
+def stock_input_adapter(cfg: CfgNode) -> Callable[[Input], Input] | None:
+    """What makes a test input for the model of `cfg` from one of detectron2's own tools.
+
+    Those choose a size by the shorter side, and give no camera. So it is None for a model of tiles
+    or of a lens, and for a config whose view is not yet fitted.
+    """
+    if cfg.INPUT.TILE_SIZE or cfg.INPUT.UNWRAPPED or cfg.INPUT.FIT_VIEW:
+        return None
+    viewer = squeezed(FlatViewer(network_panorama(cfg)), cfg.INPUT.ROW_HEIGHTS)
+    return functools.partial(_adapted, viewer, tuple(cfg.INPUT.LATITUDE))
+
+
+def _adapted(viewer: Viewer, latitude: tuple[float, float], given: Input) -> Input:
+    image = given["image"].permute(1, 2, 0).contiguous().cpu().numpy()
+    camera = Equirectangular(given["width"], given["height"], latitude)
+    return evaluation_input(viewer.shoot(image, camera), "BGR")  # which leaves the channels alone
 
 
 def record_image(record: Record) -> np.ndarray | str:

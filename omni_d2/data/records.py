@@ -2,8 +2,9 @@
 
 A record adds its `camera`, and has under `ignored` the objects that are neither targets nor errors
 for any class. An annotation may add `spherical_box`, `difficult` and `area`. If the camera has a
-height, it adds `ground_box`, unless no ground box can stand for it. With a lens, it always has a
-`spherical_box`. A model's label may add its `score`, and the `sureness` that a student is to learn.
+height, it adds `ground_box`, unless no ground box can stand for it. With a lens that is no guess,
+it always has a `spherical_box`. A model's label may add its `score`, and the `sureness` that a
+student is to learn.
 """
 
 from bisect import bisect_right

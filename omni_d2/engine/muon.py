@@ -44,8 +44,9 @@ class Muon(torch.optim.AdamW):
 
     def _move(self, weights: Any, group: dict[str, Any]) -> None:
         state, decay = self.state[weights], group["betas"][0]
-        if not state:  # AdamW looks for a step in each state that it loads
+        if not state:
             state.update(step=torch.zeros(()), exp_avg=torch.zeros_like(weights))
+        state["step"] += 1
         momentum = state["exp_avg"].lerp_(weights.grad, 1 - decay)
         ahead = weights.grad.lerp_(momentum, decay)  # as in Nesterov's method
         filters = ahead.movedim(1, -1)  # channels are last in memory

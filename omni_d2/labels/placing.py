@@ -59,10 +59,14 @@ def placed_in(image: LabelledImage, camera: Camera) -> Placed:
 def add_implied_boxes(placed: Sequence[Placed]) -> None:
     """Fit boxes to the `placed` labels that lack them, in the level frame.
 
-    With a camera's height, they get ground boxes. With a lens, they get spherical boxes.
+    With a camera's height, they get ground boxes. With a lens, they get spherical boxes,
+    but for plain rectangles in a `guessed` one, which seldom need them.
     """
     _fit_all(_fit_ground_boxes, _lacking_ground_boxes(placed))
-    add_spherical_boxes([each for each in placed if each[0].grid is None])
+    in_lenses = [(camera, labels) for camera, labels in placed if camera.grid is None]
+    add_spherical_boxes(
+        [(lens, [x for x in own if x.has_shape or not lens.guessed]) for lens, own in in_lenses]
+    )
 
 
 def add_spherical_boxes(placed: Sequence[Placed]) -> None:

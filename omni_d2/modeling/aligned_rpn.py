@@ -56,6 +56,11 @@ class AlignedRPN(PanoramaRPN):
         losses = {"loss_rpn_cls": score_loss, "loss_rpn_loc": _BOX_WEIGHT * box_loss}
         return proposals, {name: loss * self.loss_weight[name] for name, loss in losses.items()}
 
+    def _are_likely(self, chances: Tensor) -> Tensor:
+        """The best few always are, since a short training leaves all scores low."""
+        best = chances.topk(min(_CANDIDATES, len(chances))).indices
+        return super()._are_likely(chances).index_fill_(0, best, True)
+
     def _sums(self, anchors: Tensor, logits: Tensor, deltas: Tensor, targets: Instances) -> Tensor:
         """[3]: one image's loss of scores and of boxes, and the sum of its target scores."""
         space, is_ignored = self.spaces(targets.image_size), targets.gt_classes == IGNORED

@@ -2,7 +2,7 @@
 
 import functools
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -11,14 +11,12 @@ from detectron2.config import CfgNode, configurable
 from detectron2.modeling import META_ARCH_REGISTRY, GeneralizedRCNN
 from detectron2.structures import Instances
 
-from ..data.inputs import Input, evaluation_input
-from ..data.mapper import network_panorama
+from ..data.inputs import Input
+from ..data.mapper import stock_input_adapter
 from ..data.structures import Panoramas
 from ..errors import InputError
 from ..geometry import Equirectangular
 from ..limits import SURE, USUAL_LIMIT
-from ..views.squeezing import squeezed
-from ..views.viewer import FlatViewer, Viewer
 from .box_spaces import BoxSpaces, SphericalSpace
 from .circular import pad_circularly
 from .matching import IGNORED
@@ -45,7 +43,7 @@ class PanoramaRCNN(GeneralizedRCNN):
 
     Args:
         spaces: the kind of boxes, and the latitudes of an input without a camera.
-        viewer: makes a view of an input from detectron2's own predictor or mapper in testing.
+        adapter: makes a test input of one from detectron2's own predictor or mapper.
             None if those cannot serve this model.
         least_proposals: how many it allows in testing, even if the RPN's limit is lower.
     """
@@ -55,12 +53,12 @@ class PanoramaRCNN(GeneralizedRCNN):
         self,
         *,
         spaces: BoxSpaces,
-        viewer: Viewer | None = None,
+        adapter: Callable[[Input], Input] | None = None,
         least_proposals: int = 0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.spaces, self.viewer, self.least_proposals = spaces, viewer, least_proposals
+        self.spaces, self.adapter, self.least_proposals = spaces, adapter, least_proposals
         self.coarsest_stride = max(shape.stride for shape in self.backbone.output_shape().values())
         if spaces.type.wraps:
             pad_circularly(self.backbone)
@@ -68,11 +66,9 @@ class PanoramaRCNN(GeneralizedRCNN):
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
-        viewer = squeezed(FlatViewer(network_panorama(cfg)), cfg.INPUT.ROW_HEIGHTS)
-        resizing_serves = not (cfg.INPUT.TILE_SIZE or cfg.INPUT.UNWRAPPED or cfg.INPUT.FIT_VIEW)
         return super().from_config(cfg) | {
             "spaces": BoxSpaces.from_config(cfg),
-            "viewer": viewer if resizing_serves else None,
+            "adapter": stock_input_adapter(cfg),
             "least_proposals": 0 if cfg.INPUT.TILE_SIZE else cfg.TEST.DETECTIONS_PER_IMAGE,
         }
 
@@ -83,7 +79,9 @@ class PanoramaRCNN(GeneralizedRCNN):
         if "search" in batched_inputs[0]:  # see `evaluation_input`
             return [{"instances": given["search"](self)} for given in batched_inputs]
         if "camera" not in batched_inputs[0] and "height" in batched_inputs[0]:
-            return self.forward(list(map(self._viewed, batched_inputs)))
+            if self.adapter is None:
+                raise InputError(NEEDS_A_CAMERA)
+            return self.forward(list(map(self.adapter, batched_inputs)))
         return self.inference(batched_inputs)
 
     def preprocess_image(self, batched_inputs: list[Input]) -> Panoramas:
@@ -143,14 +141,6 @@ class PanoramaRCNN(GeneralizedRCNN):
                 _report_crowd()
                 return detections
             allowed = min(2 * needed, _MOST_PROPOSALS)
-
-    def _viewed(self, given: Input) -> Input:
-        """detectron2's own tools choose a size by the shorter side, and give no camera."""
-        if self.viewer is None:
-            raise InputError(NEEDS_A_CAMERA)
-        image = given["image"].permute(1, 2, 0).contiguous().cpu().numpy()
-        camera = Equirectangular(given["width"], given["height"], self.spaces.latitude)
-        return evaluation_input(self.viewer.shoot(image, camera), "BGR")  # it keeps the channels
 
     def _results(self, found: Instances, given: Input) -> Instances:
         height, width = found.image_size

@@ -144,15 +144,20 @@ class PanoramaRPN(RPN):
             scores, top = scores.topk(min(len(scores), before_nms))
             best.append((boxes.tensor[top], scores, offsets[top], torch.full_like(top, level)))
         boxes, scores, offsets, levels = map(torch.cat, zip(*best, strict=True))
+        if not self.training:
+            likely = self._are_likely(scores.sigmoid()).nonzero()[:, 0]
+            boxes, scores, offsets, levels = (x[likely] for x in (boxes, scores, offsets, levels))
         boxes = space.normalize(self.box2box_transform.apply_deltas(offsets, boxes))
         finite = boxes.isfinite().all(dim=1) & scores.isfinite()
         if self.training and not finite.all():
             raise FloatingPointError("The proposals are not finite. Training has diverged.")
         usable = finite & (space.pixel_sides(boxes) > self.min_box_size).all(dim=1)
-        if not self.training:
-            usable &= scores.sigmoid() >= self.least_score
         boxes, scores, levels = boxes[usable], scores[usable], levels[usable]
         kept = space.nms(boxes, scores, levels, self.nms_thresh, after_nms)
         return Instances(
             size, proposal_boxes=space.structure(boxes[kept]), objectness_logits=scores[kept]
         )
+
+    def _are_likely(self, chances: Tensor) -> Tensor:
+        """[N] bool: which of one image's anchors, with these [N] chances, are kept in testing."""
+        return chances >= self.least_score

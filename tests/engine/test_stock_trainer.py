@@ -74,7 +74,9 @@ def test_weights_alone_predict_with_their_config(trained, scenes, small, tmp_pat
     torch.save(
         {"model": read_checkpoint(trained / "model_final.pth").weights}, tmp_path / "bare.pth"
     )
-    bare = Predictor(tmp_path / "bare.pth", "gscnn/r18_fast.yaml", small)
+    with pytest.raises(InputError, match="fits its view and anchors"):
+        Predictor(tmp_path / "bare.pth", "gscnn/r18_fast.yaml", small)
+    bare = Predictor(tmp_path / "bare.pth", trained / "config.yaml", ["DATASETS.TRAIN", "()"])
     image = scenes / "test/00000.jpg"
     assert bare.classes == [str(index) for index in range(len(CLASSES))]
     assert bare(image).scores.equal(Predictor(trained / "model_final.pth")(image).scores)

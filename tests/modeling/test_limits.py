@@ -35,6 +35,7 @@ def with_objects(predictor, count):
 def predictor(trained):
     def predictor(width, *options):
         usual = ["MODEL.RPN.POST_NMS_TOPK_TEST", "100", "TEST.DETECTIONS_PER_IMAGE", "100"]
+        usual += ["MODEL.RPN.SCORE_THRESH_TEST", "0", "MODEL.ROI_HEADS.PROPOSAL_SHARE", "0.0"]
         size = ["INPUT.WIDTH", str(width), "INPUT.HEIGHT", "0"]
         return Predictor(trained / "model_final.pth", options=[*usual, *size, *options])
 

@@ -21,6 +21,7 @@ WIDTH = 256
 def lively_model(config, options):
     """Untrained, but with scores and boxes that depend strongly on the image."""
     model = build_model(load_config(config, options)).eval()
+    nn.init.zeros_(model.proposal_generator.rpn_head.objectness_logits.bias)
     for name, parameter in model.named_parameters():
         if name.endswith("bn2.weight"):  # timm starts residual branches at zero
             nn.init.constant_(parameter, 0.5)
