@@ -1,4 +1,4 @@
-# What r18_fast and its stock twin share: backbone, input, augmentation and optimizer.
+# What the ResNet-18 detectors and their stock twin share: backbone, input, augmentation and optimizer.
 MODEL:
   PIXEL_MEAN: [123.675, 116.28, 103.53]
   PIXEL_STD: [58.395, 57.12, 57.375]

@@ -6,5 +6,5 @@ MODEL:
   ROI_HEADS:
     NAME: StandardROIHeads
 SOLVER:
-  MAX_ITER: 1700  # takes as long as r18_fast's 1400 steps
+  MAX_ITER: 1700
 OUTPUT_DIR: output/faster_rcnn_r18

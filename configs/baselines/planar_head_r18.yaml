@@ -1,4 +1,4 @@
-# gscnn/r18_fast.yaml with planar convolutions of about the same cost in place of the spherical ones.
+# gscnn/r18_fast.yaml with planar convolutions of the same channels in place of the spherical ones.
 _BASE_: ../gscnn/r18_fast.yaml
 MODEL:
   ROI_HEADS:

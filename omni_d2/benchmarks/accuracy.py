@@ -22,7 +22,7 @@ MODELS = {
     "twin": "baselines/faster_rcnn_r18.yaml",
     "planar": "baselines/planar_head_r18.yaml",
 }
-# What the twin needs to do its best on a set, and on that set's tuning split.
+# The twin's input on a set, and on that set's tuning split.
 _TWIN_OPTIONS = {
     "robocup": "INPUT.WIDTH 608 INPUT.HEIGHT 800 INPUT.ROTATION none",
     "meetings": "",

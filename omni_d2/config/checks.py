@@ -7,7 +7,6 @@ from typing import Any
 from detectron2 import modeling
 from detectron2.config import CfgNode, get_cfg
 
-from ..data.mapper import has_plain_rectangles
 from ..errors import InputError
 from ..evaluation import OVERLAPS
 from ..io.image_headers import LONGEST_SIDE
@@ -60,20 +59,6 @@ _LEARNED_WITH = (
         for key in ("SPACE", "RECTANGLES.", "CROP_", "UPRIGHT_", "RELATIVE_", "SEEDS.PIXELS")
     ),
 )
-# What INPUT.FIT_VIEW may choose, with the value that leaves the choice to it.
-_FITTED: dict[str, Any] = {
-    "MODEL.BOX_TYPE": "wrapped",
-    "MODEL.ANCHOR_GENERATOR.SIZES": [],
-    "MODEL.ANCHOR_GENERATOR.ASPECT_RATIOS": [],
-    "INPUT.WIDTH": 0,
-    "INPUT.HEIGHT": 0,
-    "INPUT.ROW_HEIGHTS": [],
-    "INPUT.LATITUDE": [-90.0, 90.0],
-    "INPUT.UNWRAPPED": False,
-    "INPUT.ROTATION": "any",
-    "INPUT.RANDOM_FLIP": "horizontal",
-    "TEST.OVERLAPS": ["wrapped", "planar"],
-}
 _PER_RUN = ("MODEL.DEVICE", "MODEL.WEIGHTS", "MODEL.PRECISION", "MODEL.ROI_HEADS.NUM_CLASSES")
 
 logger = logging.getLogger(__name__)
@@ -140,11 +125,6 @@ def _check_view(cfg: CfgNode) -> None:
         raise InputError(f"INPUT.ROW_HEIGHTS is {view.ROW_HEIGHTS}, but takes counts of rows")
     if view.WIDTH < 0:
         raise InputError(f"INPUT.WIDTH is {view.WIDTH}, but should be positive, or 0 to be fitted")
-    if view.ROW_HEIGHTS and not has_plain_rectangles(cfg):
-        raise InputError(
-            "INPUT.ROW_HEIGHTS needs wrapped or planar boxes, and takes neither INPUT.TILE_SIZE "
-            "nor INPUT.ROTATION full"
-        )
 
 
 def _check_architecture(cfg: CfgNode) -> None:
@@ -154,22 +134,6 @@ def _check_architecture(cfg: CfgNode) -> None:
             f"The config describes a {name}, which has no seam-free form. Use a Faster R-CNN or "
             "Mask R-CNN config."
         )
-
-
-def adopt_fitted_view(cfg: CfgNode, trained: Mapping[str, Any]) -> None:
-    """If `cfg` would fit its view to the data, give it that of a model with `trained` settings."""
-    if not cfg.INPUT.FIT_VIEW:
-        return
-    cfg.INPUT.FIT_VIEW, own = False, dict(leaves(cfg))
-    before = _FITTED | dict(leaves(get_cfg())) | dict(trained)
-    for key, unset in _FITTED.items():
-        if same_value(own[key], unset):
-            cfg.merge_from_list([key, repr(before[key])])
-    if not own["INPUT.HEIGHT"]:  # a given width keeps the picture's shape
-        zoom = cfg.INPUT.WIDTH / before["INPUT.WIDTH"] if before["INPUT.WIDTH"] else 1
-        cfg.INPUT.HEIGHT = round(zoom * cfg.INPUT.HEIGHT)
-        if not own["INPUT.ROW_HEIGHTS"]:
-            cfg.INPUT.ROW_HEIGHTS = [max(1, round(zoom * rows)) for rows in cfg.INPUT.ROW_HEIGHTS]
 
 
 def check_against_training(

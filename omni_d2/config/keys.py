@@ -72,6 +72,7 @@ def add_omni_config(cfg: CfgNode) -> None:
     cfg.INPUT.WIDTH = 1280
     cfg.INPUT.HEIGHT = 0
     # Cut that picture into equal bands of rows, and scale each to its own height, from the top.
+    # Not for tiles or spherical boxes.
     cfg.INPUT.ROW_HEIGHTS = []
     # Choose the view from the training data: the image itself or a panorama; WIDTH and HEIGHT if
     # they are 0; and MODEL.ANCHOR_GENERATOR's SIZES and ASPECT_RATIOS if they are empty. It also

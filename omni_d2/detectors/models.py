@@ -18,7 +18,8 @@ from ..checkpoints import Checkpoint, ModelDescription, load_exactly, read_check
 from ..checkpoints.description import band_camera
 from ..checkpoints.loading import class_count
 from ..checkpoints.reading import local_file
-from ..config.checks import adopt_fitted_view, changed_from_stock, check_against_training
+from ..config.checks import changed_from_stock, check_against_training
+from ..config.fitted_view import adopt_fitted_view
 from ..config.hardware import autocast, pick_precision
 from ..config.libraries import quieten_libraries
 from ..config.loading import load_config, restore_config
@@ -195,7 +196,7 @@ def _config(stored: Checkpoint, file: Path | str | None, options: Sequence[str])
     else:
         band = ("INPUT.LATITUDE", str(settings["INPUT.LATITUDE"]))
         cfg = load_config(file, [*_BOXES_ONLY, *band, *options])
-        adopt_fitted_view(cfg, settings)
+    adopt_fitted_view(cfg, settings)
     check_against_training(cfg, settings)
     return cfg
 

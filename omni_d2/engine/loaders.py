@@ -59,7 +59,7 @@ def train_loader(cfg: CfgNode, seed: int, start_iteration: int = 0) -> Iterator[
 
     mosaics = None
     if cfg.INPUT.MOSAICS and has_plain_rectangles(cfg) and isinstance(mapper, PanoramaMapper):
-        mosaics = Mosaics(mapper, records, cfg.INPUT.CLOSE_UPS)
+        mosaics = Mosaics(mapper, records, cfg.INPUT.CLOSE_UPS, seed)
 
     @functools.lru_cache(maxsize=2)
     def order(epoch: int) -> np.ndarray:
@@ -69,7 +69,7 @@ def train_loader(cfg: CfgNode, seed: int, start_iteration: int = 0) -> Iterator[
         """The next image stands in for one that turns out to be damaged."""
         step = position // batch  # all inputs of a step have one size
         if mosaics and np.random.default_rng([seed, 2, step]).random() < cfg.INPUT.MOSAICS:
-            return mosaics(np.random.default_rng([seed, 3, position]))
+            return mosaics(position)
         epoch, place = divmod(position, len(records))
         for index in chain(order(epoch)[place:], order(epoch)[:place]):
             with skipping_damage():

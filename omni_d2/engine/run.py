@@ -20,7 +20,8 @@ from ..checkpoints import (
     load_for_fine_tuning,
     read_checkpoint,
 )
-from ..config.checks import adopt_fitted_view, changed_from_stock, check_against_training
+from ..config.checks import changed_from_stock, check_against_training
+from ..config.fitted_view import adopt_fitted_view
 from ..config.hardware import pick_precision
 from ..config.libraries import quieten_libraries
 from ..data import register_whu

@@ -35,14 +35,14 @@ def records(tmp_path_factory):
     return made
 
 
-def mosaics_of(records, heights=()):
+def mosaics_of(records, heights=(), **options):
     viewer = squeezed(PanoramaViewer(CAMERA), heights)
-    return Mosaics(PanoramaMapper(True, viewer=viewer, zoom=0.35), records, close_ups=0.3)
+    return Mosaics(PanoramaMapper(True, viewer=viewer, zoom=0.35), records, 0.3, seed=0, **options)
 
 
 @given(st.integers(0, 10_000), st.sampled_from([(), (20, 60, 60, 20)]))
 def test_the_labels_cover_the_objects_and_nothing_else(records, seed, heights):
-    given = mosaics_of(records, heights)(np.random.default_rng(seed))
+    given = mosaics_of(records, heights)(seed)
     image, objects = given["image"].int(), given["instances"]
     is_coloured = image - image.amin(dim=0) > 140
     unlabelled = is_coloured.clone()
@@ -56,8 +56,8 @@ def test_the_labels_cover_the_objects_and_nothing_else(records, seed, heights):
 
 
 def test_a_rare_class_is_shown_more_than_its_share(records):
-    mosaics, random = mosaics_of([records[0]] * 16 + [records[2]]), np.random.default_rng(0)
-    classes = torch.cat([mosaics(random)["instances"].gt_classes for _ in range(60)])
+    mosaics = mosaics_of([records[0]] * 16 + [records[2]])
+    classes = torch.cat([mosaics(position)["instances"].gt_classes for position in range(60)])
     assert len(classes) > 3 * 60
     assert (classes == 2).float().mean() == pytest.approx(1 / 5, abs=0.07)
 
@@ -65,12 +65,21 @@ def test_a_rare_class_is_shown_more_than_its_share(records):
 def test_a_damaged_image_is_reported_once(records, tmp_path, caplog):
     (broken := tmp_path / "broken.png").write_bytes(b"no image")
     damaged = records[1] | {"file_name": str(broken)}
-    mosaics, random = mosaics_of([damaged, records[0]]), np.random.default_rng(0)
-    classes = torch.cat([mosaics(random)["instances"].gt_classes for _ in range(3)])
+    mosaics = mosaics_of([damaged, records[0]])
+    classes = torch.cat([mosaics(position)["instances"].gt_classes for position in range(3)])
     assert set(classes.tolist()) == {0}
     assert caplog.text.count("It is left out") == 1
     with pytest.raises(InputError, match="None of the training images"):
-        mosaics_of([damaged])(random)
+        mosaics_of([damaged])
+
+
+def test_a_set_too_large_to_keep_decodes_about_one_image_a_mosaic(records, monkeypatch):
+    read, scene = [], PanoramaMapper.scene
+    monkeypatch.setattr(PanoramaMapper, "scene", lambda *given: read.append(1) or scene(*given))
+    mosaics = mosaics_of(records * 100, most_bytes=1)
+    images = [mosaics(position)["image"] for position in range(40)]
+    assert 20 < len(read) < 50
+    assert mosaics_of(records * 100, most_bytes=1)(39)["image"].equal(images[39])
 
 
 def test_sureness_follows_the_rank_of_a_score_within_its_class():

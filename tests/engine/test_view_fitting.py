@@ -11,6 +11,9 @@ from detectron2.modeling.anchor_generator import DefaultAnchorGenerator
 from detectron2.structures import Boxes, pairwise_iou
 
 from omni_d2 import Detections, Predictor
+from omni_d2.config.checks import changed_from_stock
+from omni_d2.config.fitted_view import adopt_fitted_view
+from omni_d2.config.loading import restore_config
 from omni_d2.data.catalog import WHU_CLASSES, WHU_SIGN, register_records
 from omni_d2.data.records import make_records, record_labels
 from omni_d2.engine import fit_to_data, load_config, train_or_evaluate
@@ -124,6 +127,22 @@ def test_detectron2s_predictor_follows_a_squeezed_view(scenes, small, tmp_path):
     stock, own = DefaultPredictor(cfg)(image)["instances"], Predictor(checkpoint)(image)
     assert len(own)
     assert pairwise_iou(own.pred_boxes, stock.pred_boxes).amax(dim=1).median() > 0.99
+
+
+@pytest.mark.parametrize(
+    ("options", "size", "is_squeezed"),
+    [
+        (["INPUT.WIDTH", "512"], (512, 256), True),
+        (["INPUT.WIDTH", "16384", "INPUT.TILE_SIZE", "128"], (16384, 0), False),
+        (["INPUT.LATITUDE", "[-30.0, 30.0]"], (256, 0), False),
+    ],
+)
+def test_a_fitted_view_follows_overrides_in_prediction(scenes, options, size, is_squeezed):
+    trained = changed_from_stock(fitted(scenes))
+    cfg = restore_config(trained, options)
+    adopt_fitted_view(cfg, trained)
+    assert size == (cfg.INPUT.WIDTH, cfg.INPUT.HEIGHT)
+    assert sum(cfg.INPUT.ROW_HEIGHTS) == is_squeezed * 2 * sum(trained["INPUT.ROW_HEIGHTS"])
 
 
 def test_the_view_and_the_anchors_cover_each_class_of_whu(real_data):
