@@ -5,6 +5,7 @@ from typing import Any
 
 from detectron2.config import CfgNode, get_cfg
 
+from ..conventions import FULL_SPHERE
 from .checks import leaves, same_value
 
 # What INPUT.FIT_VIEW may choose, with the value that leaves the choice to it.
@@ -15,7 +16,7 @@ _FITTED: dict[str, Any] = {
     "INPUT.WIDTH": 0,
     "INPUT.HEIGHT": 0,
     "INPUT.ROW_HEIGHTS": [],
-    "INPUT.LATITUDE": [-90.0, 90.0],
+    "INPUT.FITTED_HEIGHT": False,
     "INPUT.UNWRAPPED": False,
     "INPUT.ROTATION": "any",
     "INPUT.RANDOM_FLIP": "horizontal",
@@ -24,23 +25,27 @@ _FITTED: dict[str, Any] = {
 
 
 def adopt_fitted_view(cfg: CfgNode, trained: Mapping[str, Any]) -> None:
-    """Give `cfg` the view of a model with `trained` settings, wherever it leaves that open.
-
-    The height and the rows of a fitted view then follow any other width, band or tiles in `cfg`.
-    """
-    before = _FITTED | dict(leaves(get_cfg())) | dict(trained)
-    view, own = cfg.INPUT, dict(leaves(cfg))
-    if view.FIT_VIEW:
-        view.FIT_VIEW = False
-        for key in (key for key, unset in _FITTED.items() if same_value(own[key], unset)):
-            cfg.merge_from_list([key, repr(before[key])])
-    if not (before.get("INPUT.SQUEEZE_ROWS") and before["INPUT.WIDTH"] and view.WIDTH):
+    """If `cfg` would fit its view to the data, give it that of a model with `trained` settings."""
+    if not cfg.INPUT.FIT_VIEW:
         return
+    cfg.INPUT.FIT_VIEW, own = False, dict(leaves(cfg))
+    before = _FITTED | dict(leaves(get_cfg())) | dict(trained)
+    for key in (key for key, unset in _FITTED.items() if same_value(own[key], unset)):
+        cfg.merge_from_list([key, repr(before[key])])
+    # A lens's band was a choice. A panorama's is that of the data.
+    if before["INPUT.UNWRAPPED"] and tuple(cfg.INPUT.LATITUDE) == FULL_SPHERE:
+        cfg.INPUT.LATITUDE = list(before["INPUT.LATITUDE"])
 
-    keeps_band = same_value(view.LATITUDE, before["INPUT.LATITUDE"]) and not view.TILE_SIZE
-    zoom = view.WIDTH / before["INPUT.WIDTH"]
-    if before["INPUT.HEIGHT"] == view.HEIGHT:
+
+def keep_fitted_shape(cfg: CfgNode, trained: Mapping[str, Any]) -> None:
+    """Have the fitted height and rows in `cfg` follow a width, band or tiles not as `trained`."""
+    view = cfg.INPUT
+    if not (trained.get("INPUT.FITTED_HEIGHT") and view.WIDTH):
+        return
+    keeps_band = same_value(view.LATITUDE, trained["INPUT.LATITUDE"]) and not view.TILE_SIZE
+    zoom = view.WIDTH / trained["INPUT.WIDTH"]
+    if trained["INPUT.HEIGHT"] == view.HEIGHT:
         view.HEIGHT = round(zoom * view.HEIGHT) if keeps_band else 0
-    if same_value(view.ROW_HEIGHTS, before["INPUT.ROW_HEIGHTS"]):
+    if same_value(view.ROW_HEIGHTS, trained["INPUT.ROW_HEIGHTS"]):
         scaled = [max(1, round(zoom * rows)) for rows in view.ROW_HEIGHTS]
         view.ROW_HEIGHTS = scaled if keeps_band else []

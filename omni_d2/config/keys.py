@@ -81,6 +81,8 @@ def add_omni_config(cfg: CfgNode) -> None:
     cfg.INPUT.FIT_VIEW = False
     # Whether FIT_VIEW also chooses ROW_HEIGHTS, unless those or HEIGHT are given.
     cfg.INPUT.SQUEEZE_ROWS = False
+    # Whether FIT_VIEW chose HEIGHT, which then follows another WIDTH or LATITUDE. Training sets it.
+    cfg.INPUT.FITTED_HEIGHT = False
     # Train on square tiles of this side, and predict in such tiles, at full and each half scale.
     # INPUT.WIDTH is then only a limit. For wrapped boxes; 0 takes panoramas whole.
     cfg.INPUT.TILE_SIZE = 0

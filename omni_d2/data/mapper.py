@@ -37,6 +37,11 @@ def network_panorama(cfg: CfgNode) -> Equirectangular:
     return Equirectangular(width, height, (south, north))
 
 
+def width_multiple(cfg: CfgNode) -> int:
+    """A number of columns that every stride of the backbone of `cfg` divides."""
+    return 64 if {"c5", "res5"} & {*cfg.MODEL.FPN.IN_FEATURES} else 32  # with p6 on top
+
+
 def has_plain_rectangles(cfg: CfgNode) -> bool:
     """Whether the views of `cfg` may be cut up and stretched, as fitting and mosaics do."""
     is_whole = not cfg.INPUT.TILE_SIZE and cfg.INPUT.ROTATION != "full"

@@ -17,7 +17,8 @@ from .inputs import Input
 from .mapper import PanoramaMapper
 from .records import Record
 
-_MOST_PIXELS, _MOST_ROWS, _MULTIPLE = 160_000, 384, 32  # of a mosaic
+_USUAL_PIXELS, _USUAL_ROWS, _ROW_MULTIPLE = 160_000, 384, 32  # of a mosaic
+_LARGEST_HELD = 256  # the size of an object for which that is still enough
 _BACKGROUND_SHARE = 0.2  # of the cells, which show any place in any image
 _BACKGROUND_SIDES = (32, 128)  # pixels
 _CLOSEST = 4.0  # the largest zoom of a close-up
@@ -35,11 +36,15 @@ class Mosaics:
     Decoded images are kept. If they are too many for that, cells come from a pool in which each
     position replaces one image, so that a mosaic does not decode one for every cell.
 
+    A mosaic's latitudes are not those of its objects.
+
     Args:
         mapper: says how images are viewed and changed.
         records: the training set.
         close_ups: the share of the objects that are enlarged, as if they came much nearer.
         seed: with the position, it decides all.
+        largest: the root of the area of the largest objects, in the view's pixels.
+        multiple: of a mosaic's width.
         most_bytes: of decoded images to keep.
     """
 
@@ -49,6 +54,8 @@ class Mosaics:
         records: Sequence[Record],
         close_ups: float,
         seed: int,
+        largest: float = 0.0,
+        multiple: int = 32,
         most_bytes: int = 2**31,
     ) -> None:
         self._mapper, self._records, self._close_ups, self._seed = mapper, records, close_ups, seed
@@ -60,7 +67,7 @@ class Mosaics:
 
         self._damaged: set[int] = set()
         example = self._read(0)
-        self._camera = _mosaic_camera(example, mapper.latitude)
+        self._camera = Equirectangular(*_mosaic_size(example, largest, multiple), mapper.latitude)
         room = max(_SMALLEST_POOL, most_bytes // example.image.nbytes)
         self._scene = functools.lru_cache(room)(self._read)
         self._pool_size = room // 2 if room < len(records) else 0
@@ -102,7 +109,7 @@ class Mosaics:
             weights *= sides[:, 1]  # large objects have the detail for it
         chosen = random.choice(len(boxes), p=weights / weights.sum())
         if is_close:
-            zoom *= np.clip(_MOST_ROWS / sides[chosen].max(), 1, _CLOSEST) ** random.random()
+            zoom *= np.clip(_USUAL_ROWS / sides[chosen].max(), 1, _CLOSEST) ** random.random()
         pivot = boxes[chosen, 1] + random.uniform(0.2, 0.8) * sides[chosen, 1]
         return Focus(scene, boxes[chosen], zoom, pivot)
 
@@ -120,11 +127,12 @@ class Mosaics:
         raise InputError("None of the training images can be read.")
 
 
-def _mosaic_camera(scene: Scene, latitude: tuple[float, float]) -> Equirectangular:
-    """A mosaic is no larger than a view. Its latitudes are not those of its objects."""
-    rows = min(_MOST_ROWS, math.ceil(scene.view_rows[-1] / _MULTIPLE) * _MULTIPLE)
-    columns = math.ceil(min(_MOST_PIXELS / rows, scene.image.shape[1]) / _MULTIPLE) * _MULTIPLE
-    return Equirectangular(columns, rows, latitude)
+def _mosaic_size(scene: Scene, largest: float, multiple: int) -> tuple[int, int]:
+    """A width and a height that hold the `largest` objects whole, and exceed no view."""
+    growth = max(1, largest / _LARGEST_HELD)
+    rows = math.ceil(min(growth * _USUAL_ROWS, scene.view_rows[-1]) / _ROW_MULTIPLE) * _ROW_MULTIPLE
+    columns = min(growth**2 * _USUAL_PIXELS / rows, scene.image.shape[1])
+    return math.ceil(columns / multiple) * multiple, rows
 
 
 def _target_classes(record: Record) -> list[int]:

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import json
 import logging
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +20,7 @@ from ..checkpoints.description import band_camera
 from ..checkpoints.loading import class_count
 from ..checkpoints.reading import local_file
 from ..config.checks import changed_from_stock, check_against_training
-from ..config.fitted_view import adopt_fitted_view
+from ..config.fitted_view import adopt_fitted_view, keep_fitted_shape
 from ..config.hardware import autocast, pick_precision
 from ..config.libraries import quieten_libraries
 from ..config.loading import load_config, restore_config
@@ -40,12 +41,16 @@ from .flat import FlatDetector
 
 _BOXES_ONLY = ("MODEL.MASK_ON", "False", "MODEL.KEYPOINT_ON", "False")
 # Fingerprints are stored with results, so a key that a release adds must not change them.
-_NOT_IN_FINGERPRINT = ("MODEL.DEVICE", "MODEL.WEIGHTS", "INPUT.UNWRAPPED", "TEST.VALIDATIONS")
+_NOT_IN_FINGERPRINT = (
+    *("MODEL.DEVICE", "MODEL.WEIGHTS", "TEST.VALIDATIONS"),
+    *("INPUT.UNWRAPPED", "INPUT.FITTED_HEIGHT"),
+)
 _IN_FINGERPRINT_IF_SET = (
     *(f"INPUT.{key}" for key in ("FIT_VIEW", "SQUEEZE_ROWS", "ROW_HEIGHTS")),
     *(f"INPUT.{key}" for key in ("ZOOM", "MOSAICS", "CLOSE_UPS")),
     *(f"MODEL.ROI_HEADS.{key}" for key in ("GRADED_SCORES", "PROPOSAL_SHARE")),
 )
+_SAME_SHAPE, _STRETCHED = 0.005, 0.25  # relative differences between aspect ratios
 _UNSEARCHED_DEGREES = 2  # of an image's latitudes, from which on a warning is due
 
 logger = logging.getLogger(__name__)
@@ -81,6 +86,7 @@ class ModelDetector:
     def assumed_camera(self, size: tuple[int, int], name: str) -> Camera | None:
         """The camera of its training, but only for an image of a `size` that it was trained on.
 
+        A `guessed` one serves any size of its shape.
         Any other is a panorama, or where that is unlikely, an error that calls the image `name`.
         """
         camera, advice = self.camera, "Give its own camera file, by --camera or by `camera=`."
@@ -90,6 +96,10 @@ class ModelDetector:
             return None
         if not self._image_sizes or size in self._image_sizes:
             return camera
+        if camera.guessed and math.isclose(
+            size[0] / size[1], camera.width / camera.height, rel_tol=_SAME_SHAPE
+        ):
+            return camera.resized(*size)  # it gives no angles, so no result rests on it
         if camera.wraps and camera.mount.is_level and not self.finds_positions:
             return None
         sizes = " or ".join(f"{width}x{height}" for width, height in sorted(self._image_sizes)[:3])
@@ -105,6 +115,11 @@ class ModelDetector:
         shot = self._viewer.shoot(image, camera)
         if camera.grid and shot.view.camera.grid:
             _report_unsearched(camera.grid.latitude, shot.view.camera.grid.latitude)
+        view = self.cfg.INPUT
+        if view.FITTED_HEIGHT and view.HEIGHT and self.cfg.MODEL.BOX_TYPE == "planar":
+            aspect = camera.width / camera.height
+            if not math.isclose(aspect, view.WIDTH / view.HEIGHT, rel_tol=_STRETCHED):
+                _report_stretch(view.WIDTH, view.HEIGHT)
         if proposals is None:
             return shot
         return replace(shot, view=replace(shot.view, proposals=self._viewer.carry_in(proposals)))
@@ -187,7 +202,8 @@ def _config(stored: Checkpoint, file: Path | str | None, options: Sequence[str])
         if cfg.INPUT.FIT_VIEW and not cfg.MODEL.ANCHOR_GENERATOR.SIZES:
             raise InputError(
                 f"{file} fits its view and anchors to the data, and {stored.source} does not say "
-                "what they were. Give the config that its training saved with `cfg.dump()`."
+                "what they were. Give the config as `fit_to_data` left it. If training did not "
+                "call that, set INPUT.FIT_VIEW False."
             )
         return cfg
     settings = stored.description.settings
@@ -196,7 +212,8 @@ def _config(stored: Checkpoint, file: Path | str | None, options: Sequence[str])
     else:
         band = ("INPUT.LATITUDE", str(settings["INPUT.LATITUDE"]))
         cfg = load_config(file, [*_BOXES_ONLY, *band, *options])
-    adopt_fitted_view(cfg, settings)
+        adopt_fitted_view(cfg, settings)
+    keep_fitted_shape(cfg, settings)
     check_against_training(cfg, settings)
     return cfg
 
@@ -219,6 +236,14 @@ def _report_limit(limit: int) -> None:
     logger.warning(
         f"An image has {limit} sure detections, which is TEST.DETECTIONS_PER_IMAGE. Raise that to "
         "see any others."
+    )
+
+
+@functools.cache
+def _report_stretch(width: int, height: int) -> None:
+    logger.warning(
+        f"The model learned from flat images of {width}x{height}, and one of another shape is "
+        "stretched to that. Expect it to miss objects."
     )
 
 

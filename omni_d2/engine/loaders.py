@@ -15,7 +15,7 @@ from detectron2.config import CfgNode
 from detectron2.data import DatasetCatalog
 from detectron2.utils import comm
 
-from ..data.mapper import PanoramaMapper, has_plain_rectangles
+from ..data.mapper import PanoramaMapper, has_plain_rectangles, width_multiple
 from ..data.mosaics import Mosaics
 from ..errors import InputError, UnreadableImage
 from ..methods import build_mapper
@@ -59,7 +59,8 @@ def train_loader(cfg: CfgNode, seed: int, start_iteration: int = 0) -> Iterator[
 
     mosaics = None
     if cfg.INPUT.MOSAICS and has_plain_rectangles(cfg) and isinstance(mapper, PanoramaMapper):
-        mosaics = Mosaics(mapper, records, cfg.INPUT.CLOSE_UPS, seed)
+        largest = max(chain(*cfg.MODEL.ANCHOR_GENERATOR.SIZES), default=0)
+        mosaics = Mosaics(mapper, records, cfg.INPUT.CLOSE_UPS, seed, largest, width_multiple(cfg))
 
     @functools.lru_cache(maxsize=2)
     def order(epoch: int) -> np.ndarray:

@@ -21,7 +21,7 @@ from ..checkpoints import (
     read_checkpoint,
 )
 from ..config.checks import changed_from_stock, check_against_training
-from ..config.fitted_view import adopt_fitted_view
+from ..config.fitted_view import adopt_fitted_view, keep_fitted_shape
 from ..config.hardware import pick_precision
 from ..config.libraries import quieten_libraries
 from ..data import register_whu
@@ -119,6 +119,7 @@ def _run(
     if data is not None and not eval_only:
         use_val_split(cfg)
     if trained:
+        keep_fitted_shape(cfg, trained.settings)
         check_against_training(cfg, trained.settings, _SHAPE_TRAINING if resume else _SHAPE_SCORES)
 
     model = _build(cfg, checkpoint)

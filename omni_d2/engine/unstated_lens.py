@@ -1,17 +1,21 @@
 """Recognises the lens of a data set that states no camera, lest it be taken for panoramas."""
 
+import logging
 from collections import Counter
 
 from ..data.records import evenly_spaced
 from ..detectors.cameras import CameraFinder
 from ..errors import InputError
 from ..geometry import Camera
-from ..labels import Dataset
+from ..labels import Dataset, LabelledImage
 from ..recognition.lenses import pinhole
 
 _SAMPLES = 12
 _PANORAMIC_ASPECT = 1.9  # from here on, labelled images are panoramas or strips
 _SAME_ASPECT = 1.005
+_PAST_EDGE = 1.02  # of the width. A label that reaches further crosses the seam
+
+logger = logging.getLogger(__name__)
 
 
 def unstated_lens(dataset: Dataset) -> Camera | None:
@@ -38,7 +42,25 @@ def unstated_lens(dataset: Dataset) -> Camera | None:
             continue
         if picture is image.path:  # and not one eye of it, or its stitched panorama
             cameras.append(camera)
-    if not cameras:  # a lens that is a guess gives no angles, so it can do no harm
-        return pinhole(sample[0].size) if sample[0].size and not is_square else None
+    if not cameras:
+        return None if is_square or _crosses_seam(images) else _assumed_photo(sample[0])
     lenses = Counter(camera for camera in cameras if camera.grid is None)
     return lenses.most_common(1)[0][0] if 2 * lenses.total() > len(cameras) else None
+
+
+def _crosses_seam(images: list[LabelledImage]) -> bool:
+    return any(
+        label.box and image.size and label.box[2] > _PAST_EDGE * image.size[0]
+        for image in images
+        for label in image.labels
+    )
+
+
+def _assumed_photo(image: LabelledImage) -> Camera:
+    logger.warning(
+        "The images do not show what camera took them, so they are learned as flat pictures, with "
+        "no seam to cross and no angles. If they are 360-degree panoramas, put a camera.yaml with "
+        "the line `model: equirectangular` beside the labels."
+    )
+    assert image.size is not None
+    return pinhole(image.size)

@@ -9,7 +9,7 @@ from detectron2.config import CfgNode
 from detectron2.data import DatasetCatalog, MetadataCatalog
 
 from ..conventions import FULL_SPHERE
-from ..data.mapper import has_plain_rectangles
+from ..data.mapper import has_plain_rectangles, width_multiple
 from ..data.records import Record, evenly_spaced, record_camera, record_labels
 from ..errors import InputError
 from ..geometry import Camera
@@ -37,7 +37,8 @@ def fit_view(cfg: CfgNode) -> None:
     cameras = Counter(record_camera(each, tuple(view.LATITUDE)) for each in records)
     metadata, camera = MetadataCatalog.get(name), cameras.most_common(1)[0][0]
 
-    is_shared = metadata.get("camera") is not None or len(cameras) == 1
+    # A crop that only the images' tags state is not in the checkpoint, and others may follow it.
+    is_shared = metadata.get("camera") is not None or (len(cameras) == 1 and not camera.grid)
     is_upright = bool(camera.grid) or shows_upright(camera)
     # Unwrapping stands people upright, but a rectangle does not survive the way there and back.
     gains_by_unwrapping = not is_upright and metadata.get("has_shapes", False)
@@ -88,9 +89,10 @@ def _fit_size(
     view.WIDTH, view.HEIGHT, view.ROW_HEIGHTS = *size, []
     boxes, classes = _objects_in_view(cfg, records)
     squeezes = squeezes and not (height or rows)
-    fitted = fit_view_size(size, boxes, width, common_classes(boxes, classes), squeezes)
+    by_class = common_classes(boxes, classes)
+    fitted = fit_view_size(size, boxes, width, by_class, squeezes, width_multiple(cfg))
     view.WIDTH, view.HEIGHT = fitted.width, height or fitted.height
-    view.ROW_HEIGHTS = rows or list(fitted.heights)
+    view.ROW_HEIGHTS, view.FITTED_HEIGHT = rows or list(fitted.heights), not height
 
 
 def _objects_in_view(cfg: CfgNode, records: Sequence[Record]) -> tuple[np.ndarray, np.ndarray]:

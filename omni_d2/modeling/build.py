@@ -1,5 +1,7 @@
 """Builds a model from a config, a stock one included."""
 
+from itertools import chain
+
 import torch
 from detectron2 import modeling
 from detectron2.config import CfgNode
@@ -32,7 +34,9 @@ def build_model(cfg: CfgNode) -> nn.Module:
     cfg = cfg.clone()
     cfg.defrost()
     anchors = cfg.MODEL.ANCHOR_GENERATOR
-    anchors.SIZES = anchors.SIZES or _UNFITTED_SIZES
+    if not anchors.SIZES:
+        has_two_levels = len(cfg.MODEL.RPN.IN_FEATURES) == 2
+        anchors.SIZES = _UNFITTED_SIZES if has_two_levels else [[*chain(*_UNFITTED_SIZES)]]
     anchors.ASPECT_RATIOS = anchors.ASPECT_RATIOS or _UNFITTED_RATIOS
     try:
         if wraps:

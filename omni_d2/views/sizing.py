@@ -13,7 +13,7 @@ _LEAST_PIXELS, _MOST_PIXELS = 0.15e6, 3e6  # of a view; the first before its row
 _BANDS, _LEAST_SQUEEZE = 20, 0.25
 _RARE = 0.02  # a band with a smaller share of the objects is not fitted to them
 _NEIGHBOUR = 0.6  # a band has at least this share of the detail of the next
-_MULTIPLE = 32
+_ROW_MULTIPLE = 16
 
 
 class ViewSize(NamedTuple):
@@ -30,6 +30,7 @@ def fit_view_size(
     width: int = 0,
     classes: Sequence[np.ndarray] = (),
     squeezes: bool = True,
+    multiple: int = 32,
 ) -> ViewSize:
     """The smallest view in which small objects stay large enough to be found.
 
@@ -39,19 +40,20 @@ def fit_view_size(
         width: the view's, if it is not to be chosen.
         classes: the boxes of each class whose own small objects must stay large enough too.
         squeezes: whether rows may be squeezed. If not, `heights` is empty.
+        multiple: a width that it chooses is a multiple of this.
     """
     sides = _sides(boxes)
     smallest = min(np.quantile(_sides(each), 0.1) for each in [boxes, *classes])
     zoom = max(_zoom_for(sides), _SMALL_SIDE / smallest, math.sqrt(_LEAST_PIXELS / math.prod(size)))
     squeeze = _squeeze_of_bands(size[1], boxes) if squeezes else np.ones(_BANDS)
     zoom = min(zoom, 1.0, math.sqrt(_MOST_PIXELS / (math.prod(size) * squeeze.mean())))
-    width = width or max(1, round(zoom * size[0] / _MULTIPLE)) * _MULTIPLE
+    width = width or max(1, round(zoom * size[0] / multiple)) * multiple
     height = max(_BANDS, round(size[1] * width / size[0]))
     if not squeezes:
         return ViewSize(width, height, ())
 
     rows = np.cumsum([0, *(squeeze * np.diff(band_edges(height, _BANDS)))])
-    total = math.ceil(max(rows[-1], _BANDS / _LEAST_SQUEEZE) / (_MULTIPLE // 2)) * (_MULTIPLE // 2)
+    total = math.ceil(max(rows[-1], _BANDS / _LEAST_SQUEEZE) / _ROW_MULTIPLE) * _ROW_MULTIPLE
     heights = np.diff((rows * total / rows[-1]).round().astype(int))
     return ViewSize(width, height, tuple(heights.clip(min=1).tolist()))
 

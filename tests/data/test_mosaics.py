@@ -62,6 +62,15 @@ def test_a_rare_class_is_shown_more_than_its_share(records):
     assert (classes == 2).float().mean() == pytest.approx(1 / 5, abs=0.07)
 
 
+def test_large_objects_are_shown_whole(records):
+    large = Equirectangular(2400, 1200)
+    labels = [entry([100, 30, 260, 190])]  # 800 pixels a side in the view
+    mapper = PanoramaMapper(True, viewer=PanoramaViewer(large))
+    mosaics = Mosaics(mapper, [records[0] | {"annotations": labels}], 0.0, seed=0, largest=800)
+    boxes = torch.cat([mosaics(position)["instances"].gt_boxes.tensor for position in range(5)])
+    assert (boxes[:, 2:] - boxes[:, :2]).amin(dim=1).max() == pytest.approx(800)
+
+
 def test_a_damaged_image_is_reported_once(records, tmp_path, caplog):
     (broken := tmp_path / "broken.png").write_bytes(b"no image")
     damaged = records[1] | {"file_name": str(broken)}

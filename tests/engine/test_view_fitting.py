@@ -3,6 +3,7 @@ import shutil
 from dataclasses import replace
 
 import cv2
+import numpy as np
 import pytest
 import torch
 from detectron2.data import MetadataCatalog
@@ -12,15 +13,16 @@ from detectron2.structures import Boxes, pairwise_iou
 
 from omni_d2 import Detections, Predictor
 from omni_d2.config.checks import changed_from_stock
-from omni_d2.config.fitted_view import adopt_fitted_view
+from omni_d2.config.fitted_view import adopt_fitted_view, keep_fitted_shape
 from omni_d2.config.loading import restore_config
 from omni_d2.data.catalog import WHU_CLASSES, WHU_SIGN, register_records
+from omni_d2.data.mapper import network_panorama
 from omni_d2.data.records import make_records, record_labels
 from omni_d2.engine import fit_to_data, load_config, train_or_evaluate
 from omni_d2.geometry import KannalaBrandt, Mount
 from omni_d2.labels import load_dataset
 from omni_d2.methods import method_of
-from omni_d2.synth import write_people_scenes
+from omni_d2.synth import write_people_scenes, write_scenes
 
 FAST = "configs/gscnn/r18_fast.yaml"
 
@@ -113,6 +115,9 @@ def test_a_lens_with_no_camera_file_is_not_taken_for_a_panorama(wall_scenes, sma
     assert len(found)
     assert (found.camera.guessed, found.camera.wraps) == (True, False)
 
+    smaller = predictor(np.zeros((80, 96, 3), np.uint8)).camera
+    assert smaller == predictor.camera.resized(96, 80)
+
     train_or_evaluate(load_config(tmp_path / "run/config.yaml"), data, eval_only=True)
     assert MetadataCatalog.get("data_test").camera == predictor.camera
 
@@ -140,9 +145,28 @@ def test_detectron2s_predictor_follows_a_squeezed_view(scenes, small, tmp_path):
 def test_a_fitted_view_follows_overrides_in_prediction(scenes, options, size, is_squeezed):
     trained = changed_from_stock(fitted(scenes))
     cfg = restore_config(trained, options)
-    adopt_fitted_view(cfg, trained)
+    keep_fitted_shape(cfg, trained)
     assert size == (cfg.INPUT.WIDTH, cfg.INPUT.HEIGHT)
     assert sum(cfg.INPUT.ROW_HEIGHTS) == is_squeezed * 2 * sum(trained["INPUT.ROW_HEIGHTS"])
+
+
+def test_scoring_on_another_band_keeps_degrees_square(scenes, small, tmp_path):
+    options = [*small, "INPUT.HEIGHT", "0", "INPUT.SQUEEZE_ROWS", "False"]
+    trained = changed_from_stock(fitted(scenes, *options))
+    strips = with_rectangles_alone(scenes, tmp_path / "strips")
+    (strips / "camera.yaml").write_text("{model: equirectangular, latitude: [-45, 45]}")
+    adopt_fitted_view(cfg := load_config(FAST, options), trained)
+    fit_to_data(cfg, strips)
+    keep_fitted_shape(cfg, trained)
+    assert (trained["INPUT.HEIGHT"], network_panorama(cfg).height) == (64, 32)
+
+
+def test_a_backbone_of_stride_64_gets_widths_that_it_takes(small, tmp_path):
+    write_scenes(tmp_path / "data", train=2, test=1, width=352)
+    levels = ["MODEL.FPN.IN_FEATURES", "['c3', 'c4', 'c5']"]
+    options = [*small, *levels, "INPUT.WIDTH", "0", "OUTPUT_DIR", str(tmp_path / "run")]
+    train_or_evaluate(load_config(FAST, options), tmp_path / "data")
+    assert Predictor(tmp_path / "run/model_final.pth").cfg.INPUT.WIDTH == 384
 
 
 def test_the_view_and_the_anchors_cover_each_class_of_whu(real_data):
