@@ -30,6 +30,7 @@ dependencies:
   - pip
   - setuptools
   - pytest
+  - pytest-xdist
   - hypothesis
   - ruff
   - mypy

@@ -39,7 +39,7 @@ setup(
     extras_require={
         # Not on PyPI: install it from conda-forge or from source first.
         "detectron2": ["detectron2>=0.6"],
-        "test": ["hypothesis", "mypy", "pytest", "ruff"],
+        "test": ["hypothesis", "mypy", "pytest", "pytest-xdist", "ruff"],
     },
     entry_points={"console_scripts": ["omni-d2 = omni_d2.cli:main"]},
 )
