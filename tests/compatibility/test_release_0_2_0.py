@@ -34,6 +34,8 @@ CAMERA = (
 def rebuilt(tmp_path_factory):
     folder = tmp_path_factory.mktemp("release") / "0.2.0"
     rebuild(folder)
+    for output in ("gscnn", "omnidrl", "predicted"):  # that release left an empty lock in each
+        (folder / output / ".lock").touch()
     return folder
 
 
